@@ -187,8 +187,11 @@ class Scheduler:
             self._recover(chosen, self.failure(error))
             return True
         for slot, events in zip(chosen, results, strict=True):
-            slot.say(*events)
-            slot.served_at, slot.failures = now, 0
+            if isinstance(events, Exception):
+                self._recover([slot], self.failure(events))
+            else:
+                slot.say(*events)
+                slot.served_at, slot.failures = now, 0
         return True
 
     def _choose(self, now: float) -> list[Slot]:

@@ -14,8 +14,9 @@ WINDOWS_PER_STEP = 128  # so that a backlog of silence delays no other job
 
 class Job(ABC):
     def __init__(self, network: Network, options: Options) -> None:
-        self.options = options  # a change takes effect at the next utterance
+        self.options = options  # a change of latency takes effect at once, and any other at the next utterance
         self.hurried = False  # the audio is about to end, so drafts are not worth their time
+        self.held = False  # the speaker is holding a key to talk, which is evidence of speech
         self._network, self._inbox = network, Inbox()
 
     @property

@@ -12,7 +12,7 @@ from parakeet_live.streaming.job import Job
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.reader import Primers, Reader
 from parakeet_live.streaming.stream import Stream
-from parakeet_live.streaming.tasks import run_together
+from parakeet_live.streaming.tasks import caught, run_together
 
 __all__ = ["Job", "Recognizer"]
 
@@ -45,9 +45,12 @@ class Recognizer:
         self.check(options)
         return files.FileJob(self._reader, options)
 
-    def advance(self, jobs: Sequence[Job]) -> list[list[Event]]:
-        """One step of each job. Streams share one pass through the network. If it raises, cancel these jobs."""
-        return complete(run_together(self._reader.network, [job.step() for job in jobs]))
+    def advance(self, jobs: Sequence[Job]) -> list[list[Event] | Exception]:
+        """One step of each job. Streams share one pass through the network.
+
+        Cancel a job that gets an exception in place of its events, and all of them if the shared pass raises.
+        """
+        return complete(run_together(self._reader.network, [caught(job.step()) for job in jobs]))
 
     def transcribe(
         self, sources: Iterable[Iterable[Floats]], options: Options = DEFAULTS

@@ -73,7 +73,7 @@ class Stream(Job):
             self._due += yield from utterance.pause(long=silence > tail)
         elif 0 < tail - silence <= PASS_WINDOWS:
             return  # the pause's own pass is about to fall due, and should not have to queue
-        elif utterance.unheard >= HOPS[utterance.options.latency] * WINDOW_SAMPLES:
+        elif utterance.unheard >= HOPS[self.options.latency] * WINDOW_SAMPLES:
             self._due += yield from utterance.hear()
 
     def _close(self, utterance: Utterance) -> None:

@@ -38,6 +38,14 @@ T = TypeVar("T")
 Task = Generator[Passage | list[Query], Any, T]
 
 
+def caught(task: Task[T]) -> Task[T | Exception]:
+    """Returns what the task raises, so that those beside it go on."""
+    try:
+        return (yield from task)
+    except Exception as error:
+        return error
+
+
 def run_together(network: Network, tasks: Sequence[Task[T]]) -> Steps[list[T]]:
     results: dict[int, T] = {}
     waiting: dict[int, Passage | list[Query]] = {}

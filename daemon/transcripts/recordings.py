@@ -4,6 +4,8 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
+import numpy as np
+
 from parakeet_live.daemon.audio import read_blocks
 from parakeet_live.daemon.transcripts.transcript import Transcript
 from parakeet_live.models.errors import UserError
@@ -54,6 +56,4 @@ def _stream(recognizer: "Recognizer", blocks: Iterable[Floats], options: Options
     job = recognizer.stream(options)
     for block in blocks:
         yield from job.feed(block)
-    job.finish()
-    while job.ready:
-        yield from recognizer.advance([job])[0]
+    yield from job.feed(np.empty(0, np.float32), end=True)

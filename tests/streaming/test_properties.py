@@ -118,6 +118,31 @@ def test_streams_that_share_passes_get_what_they_would_alone(tiny, speech):
     assert together == [recognizer.stream().feed(clip, end=True) for clip in clips]
 
 
+def test_a_job_that_raises_costs_the_others_in_its_pass_nothing(tiny, speech, monkeypatch):
+    recognizer, samples = tiny("transformers-tdt"), speech["fox"].samples
+    broken, sound, events = recognizer.stream(), recognizer.stream(), []
+    for job in (broken, sound):
+        job.push(samples)
+        job.finish()
+    monkeypatch.setattr(broken._inbox, "take", lambda: 1 / 0)
+    while sound.ready:
+        error, more = recognizer.advance([broken, sound])
+        assert isinstance(error, ZeroDivisionError)
+        events += more
+    assert events == recognizer.stream().feed(samples, end=True)
+
+
+def test_a_lighter_latency_acts_in_the_middle_of_unbroken_speech(tiny, speech):
+    job, (early, late) = (
+        tiny("transformers-tdt").stream(Options(latency="low")),
+        np.split(speech["long"].samples[:160_000], 2),
+    )
+    before = job.feed(early)
+    job.options = Options(latency="battery")
+    after = job.feed(late)
+    assert not finals(before + after) and 0 < len(after) < len(before) / 2
+
+
 def test_batched_clips_get_what_they_would_alone(tiny, speech):
     recognizer = tiny("transformers-tdt")
     clips = [speech["fox"].samples, np.zeros(0, np.float32), speech["long"].samples, speech["weather"].samples]
