@@ -58,6 +58,18 @@ class Dictations:
             current.stop()
         return self.current
 
+    def hold(self, held: bool) -> None:
+        """The talk key is down, or has come up and left the dictation latched."""
+        if self.current and not self.current.stopping:
+            self.current.hold(held)
+
+    def discard(self) -> None:
+        """Cancels the latest dictation, and erases it from the history even if it has just ended."""
+        if self.current:
+            self.current.discard()
+        else:
+            self.history.erase()
+
     def report(self, severity: Severity, code: str, message: str) -> None:
         log.warning("%s: %s", code, message)
         self.hub.publish(problem(severity, code, message))
@@ -88,13 +100,22 @@ class Dictation:
         self._polisher = None if verbatim else Polisher(config.text)
         self._held: list[Message] | None = [] if previous else None  # until the previous one has said its last
         self._device: str | None = None
-        self._cancelled = False
+        self._cancelled = self._discarded = False
         self._open: Final | None = None  # how the open utterance would end if it ended now
         self._began_at = self._metered_at = time.monotonic()
         self._metered = (0.0, 0.0)
         self._behind: tuple[float, float] | None = None  # since when, and by how much then
         self._announce("starting")
         self.task = asyncio.create_task(self._run(previous))
+
+    def hold(self, held: bool) -> None:
+        self._stream.hold(held)
+
+    def discard(self) -> None:
+        self._discarded = True
+        self.cancel()
+        if self._held is None and self._polisher:
+            self._all.history.erase()
 
     def stop(self) -> None:
         if not self.stopping:
@@ -223,7 +244,7 @@ class Dictation:
             text = "".join(token.text for token in event.tokens)
             self._open = Final(event.utterance, ((self._open.text if self._open else "") + text).lstrip(" "), ())
             try:
-                if self._polisher and text:
+                if self._polisher and text and not self._discarded:
                     self._all.history.add(text)
             except UserError as error:
                 self.warn("history_failed", str(error))

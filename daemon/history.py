@@ -66,6 +66,13 @@ class History:
         else:
             self._failing = False
 
+    def erase(self) -> None:
+        """Forgets the dictation that was begun last."""
+        if not self._fresh:
+            self._text, self._fresh = "", True
+            if self._path:
+                self._path.unlink(missing_ok=True)
+
     def _save(self) -> None:
         if self._path is None:
             folder().mkdir(mode=0o700, parents=True, exist_ok=True)

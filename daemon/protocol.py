@@ -9,6 +9,7 @@ from parakeet_live.streaming.events import Event, Final, Notice, Partial, Speech
 
 State = Literal["idle", "starting", "listening", "finishing"]
 Verb = Literal["start", "stop", "toggle", "cancel"]
+Gesture = Literal["hold", "release", "discard"]  # from the desktop in this process, and never on the wire
 Severity = Literal["warning", "error"]
 
 

@@ -56,6 +56,9 @@ class RemoteStream:
     def hurry(self) -> None:
         """The protocol has no word for it."""
 
+    def hold(self, held: bool) -> None:
+        """The protocol has no word for it."""
+
     def finish(self) -> None:
         self._outbox.put({"type": "finish"})
 

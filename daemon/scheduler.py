@@ -104,6 +104,10 @@ class Slot:
         if self.open:
             self.job.hurried = True
 
+    def hold(self, held: bool) -> None:
+        if self.open:
+            self.job.held = held
+
     def close(self) -> None:
         self.open = False
 

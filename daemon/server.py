@@ -23,7 +23,7 @@ from parakeet_live.daemon.guard import Guard
 from parakeet_live.daemon.instance import Instance
 from parakeet_live.daemon.limits import MAX_MESSAGE_BYTES
 from parakeet_live.daemon.microphone import Microphone
-from parakeet_live.daemon.protocol import Message, Severity, Verb
+from parakeet_live.daemon.protocol import Gesture, Message, Severity, Verb
 from parakeet_live.daemon.reloading import LiveConfig
 from parakeet_live.daemon.remote import RemoteWorker
 from parakeet_live.daemon.sockets import Sockets
@@ -107,10 +107,15 @@ class Daemon:
 
         self._soon(lambda: self._dictations.hub.subscribe(deliver))
 
-    def command(self, verb: Verb) -> None:
+    def command(self, verb: Verb | Gesture) -> None:
         def carry_out() -> None:
             try:
-                self._dictations.handle({"type": verb})
+                if verb == "discard":
+                    self._dictations.discard()
+                elif verb == "hold" or verb == "release":
+                    self._dictations.hold(verb == "hold")
+                else:
+                    self._dictations.handle({"type": verb})
             except UserError as error:
                 self._dictations.report("error", "busy", str(error))
 

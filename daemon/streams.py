@@ -89,6 +89,10 @@ class Stream:
         """`end` is about to come, and its words should not have to queue behind a draft."""
         self._tell(self.slot.hurry)
 
+    def hold(self, held: bool) -> None:
+        """A talk key that is down is evidence of speech."""
+        self._tell(lambda: self.slot.hold(held))
+
     def finish(self) -> None:
         """Ends the open utterance with the audio given so far. More may follow."""
         self._send()
