@@ -9,17 +9,12 @@ def _set(words: str) -> frozenset[str]:
 
 @dataclass(frozen=True)
 class Commands:
-    """Names of marks, and the neighbours which show that a name is meant as a word."""
+    """Names of marks, and the closed word classes that show where a phrase begins."""
 
     marks: dict[str, str] = field(default_factory=dict)
-    articles: frozenset[str] = frozenset()  # "a comma", "the new line"
-    continuations: dict[str, frozenset[str]] = field(default_factory=dict)  # "new line of", "comma separated"
-    nouns: frozenset[str] = frozenset()  # everyday words, which are marks only where a sentence could end
-    modifiers: dict[str, frozenset[str]] = field(default_factory=dict)  # "trial period", "Oxford comma"
-    adjective_endings: frozenset[str] = frozenset()  # between an article and a noun: "the Victorian period"
-    adjectives: frozenset[str] = frozenset()  # between an article and any name: "a missing comma"
-    pointers: frozenset[str] = frozenset()  # like articles, but they can end a clause: "do this, comma"
-    verbs: frozenset[str] = frozenset()  # after a name that could be their subject: "that comma is wrong"
+    doubt: dict[str, int] = field(default_factory=dict)  # for a name that is also a word: the signs that it needs
+    articles: frozenset[str] = frozenset()  # no mark follows these: "a comma", "the new line"
+    openers: frozenset[str] = frozenset()  # these often begin a clause, and never end a compound noun
     links: frozenset[str] = frozenset()  # no comma follows these, except around a hesitation
 
 
@@ -43,32 +38,9 @@ COMMANDS = {
             "new paragraph": "\n\n",
         },
         articles=_set("a an the my your his its our their another each every any whose"),
-        continuations={
-            "period": _set("of in for from to between when where during after before is was has had ends ended pain"),
-            "comma": _set("separated delimited splice"),
-            "colon": _set("cancer surgery polyp polyps screening cleanse cancers resection health"),
-            "new line": _set("of character characters manager managers item items"),
-            "newline": _set("character characters"),
-        },
-        nouns=_set("period"),
-        modifiers={
-            "period": _set(
-                "this that her which what per same trial grace notice transition incubation retention recovery "
-                "warranty waiting billing postwar cooling-off probationary menstrual refractory"
-            )
-            | {"cooling off", "in first", "in second", "in third"},
-            "colon": _set("sigmoid ascending descending transverse distal proximal"),
-            "comma": _set("oxford serial"),
-            "new line": _set("brand whole exciting entirely completely"),
-        },
-        adjective_endings=_set(
-            "ing al ic ian ive ary ous ent ed est tion ance first second third fourth last next time long longer short "
-            "shorter brief whole entire given certain early late later difficult quiet busy peak free review day week "
-            "month year hour minute war"
-        ),
-        adjectives=_set("missing extra stray trailing leading closing opening complete big huge single double"),
-        pointers=_set("this that her which no"),
-        verbs=_set("is was isn't wasn't has looks looked seems means goes belongs needs should"),
+        doubt={"period": 2, "colon": 2}
+        | dict.fromkeys(("comma", "full stop", "full-stop", "question mark", "new line", "newline"), 1),
+        openers=_set("and but or so if because i i'm we you he she it it's they the how what please thanks"),
         links=_set("to of for with from at into and or but is are was were should could would will can i we"),
     ),
     "de": Commands(
@@ -83,10 +55,8 @@ COMMANDS = {
             "neuer absatz": "\n\n",
         },
         articles=_set("der die das den dem ein eine einen einem kein keine keinen mein dein jede jeder jedes zum"),
-        continuations={"komma": _set("null eins zwei drei vier fünf sechs sieben acht neun")},
-        nouns=_set("punkt"),
-        modifiers={"punkt": _set("dieser diesen diesem guter wichtiger erster zweiter nächster letzter für um")},
-        adjective_endings=_set("e er en"),
+        doubt={"punkt": 2, "komma": 1, "neue zeile": 1},
+        openers=_set("und aber oder dass weil wenn ob ich wir du er sie es"),
     ),
     "fr": Commands(
         marks={
@@ -99,7 +69,8 @@ COMMANDS = {
             "nouveau paragraphe": "\n\n",
         },
         articles=_set("le la un une du au ce cette mon ma son sa notre votre leur chaque"),
-        continuations={"nouvelle ligne": _set("de du des")},
+        doubt={"virgule": 1, "point final": 1, "nouvelle ligne": 1},
+        openers=_set("et mais ou si je nous vous il elle merci"),
     ),
     "es": Commands(
         marks={
@@ -111,7 +82,7 @@ COMMANDS = {
             "nuevo párrafo": "\n\n",
         },
         articles=_set("el la un una del al este esta ese esa mi tu su nuestra cada"),
-        continuations={"nueva línea": _set("de del")},
+        doubt={"nueva línea": 1},
     ),
 }
 

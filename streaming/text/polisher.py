@@ -5,8 +5,8 @@ from dataclasses import replace
 from typing import Literal
 
 from parakeet_live.streaming.events import Event, Final, Partial, Token
-from parakeet_live.streaming.text.languages import ENGLISH, NOT_ENGLISH, NOT_ONLY_ENGLISH, Commands
-from parakeet_live.streaming.text.pieces import Piece, cut
+from parakeet_live.streaming.text.languages import ENGLISH, NOT_ENGLISH, NOT_ONLY_ENGLISH
+from parakeet_live.streaming.text.pieces import STOPS, Piece, cut
 from parakeet_live.streaming.text.rules import Match, Phrases, TextRules, phrases_for
 from parakeet_live.streaming.text.writer import Writer
 
@@ -24,6 +24,7 @@ class Polisher:
         self._held: tuple[Piece, ...] = ()
         self._before: tuple[str, ...] = ()  # the last words since a mark
         self._latest = ""  # the last word, marks or not
+        self._says_marks = False
         self._cased = False  # the model has written a capital
         self._english = False  # this utterance has had an English word
         self._tongue: Tongue = None  # what this utterance seems to be
@@ -88,6 +89,7 @@ class Polisher:
         if match.kind == "mark":
             self._writer.spoken_mark(heard, match.written)
             self._before = ()
+            self._says_marks |= match.written in STOPS
         elif match.written:
             self._writer.phrase(heard, match.written)
             self._before = (*self._before[-2:], piece.key)
@@ -102,32 +104,34 @@ class Polisher:
         if match.kind != "replacement" and piece.lead.strip():  # in quotes, it is being talked about
             return False
         if match.kind == "mark":
-            return self._is_command(match)
+            return self._is_command(match, complete)
         if match.kind == "filler" and piece.text.isupper():  # an acronym, such as HMM
             return False
         if match.kind == "filler" and piece.key == "um" and not self._language:
             return self._is_english_hesitation(complete)
         return match.kind != "words"
 
-    def _is_command(self, match: Match) -> bool | None:
-        """Whether a mark's name is meant as the mark. None if the next word will tell."""
+    def _is_command(self, match: Match, complete: bool) -> bool | None:
+        """Whether a mark's name is meant as the mark. None if the next word will tell.
+
+        The signs are a break before the name, a break after it, and a speaker who has been saying their marks.
+        """
         name, commands = " ".join(each.key for each in self._held[: match.length]), self._phrases.commands
         if name in NOT_ONLY_ENGLISH and not self._language and self._tongue == "other":
             return False
-        if _follows_its_article(name, self._before, commands):
+        if not commands.articles.isdisjoint(self._before[-1:]):
             return False
-        before = self._before
-        pointed_at = not (commands.pointers.isdisjoint(before[-1:]) and commands.articles.isdisjoint(before[-2:]))
-        if not (pointed_at or name in commands.continuations or name in commands.nouns):
+        if not (doubt := commands.doubt.get(name, 0)):
             return True
-        if len(self._held) == match.length:
+        if not commands.articles.isdisjoint(self._before[-2:]):
+            doubt = 2  # "a missing comma"
+        following = self._held[match.length :]
+        if not following and not complete:
             return None
-        following = self._held[match.length]
-        is_subject = pointed_at and self._cased and following.text in commands.verbs  # a new sentence has a capital
-        if is_subject or following.text in commands.continuations.get(name, ()):
-            return False
-        begins_command = any(spoken.split()[0] == following.key for spoken in commands.marks)
-        return begins_command or not (name in commands.nouns and self._cased and following.text.islower())
+        break_after = not following or following[0].is_mark or following[0].text.istitle()
+        openers = commands.openers | {spoken.split()[0] for spoken in commands.marks}
+        break_after = break_after or following[0].key in openers
+        return (break_after or self._says_marks) and break_after + self._says_marks + (not self._before) >= doubt
 
     def _is_english_hesitation(self, complete: bool) -> bool | None:
         """Whether an "um" stands among English words. A comma after it makes any of them enough."""
@@ -147,18 +151,6 @@ def _tongue(piece: Piece) -> Tongue:
     if piece.key in NOT_ENGLISH or (piece.text.islower() and not piece.key.isascii()):
         return "other"
     return "English" if piece.key in ENGLISH and piece.text.islower() else None
-
-
-def _follows_its_article(name: str, before: tuple[str, ...], commands: Commands) -> bool:
-    if not before:
-        return False
-    previous, modifiers = before[-1], commands.modifiers.get(name, ())
-    if previous in commands.articles or previous in modifiers or " ".join(before[-2:]) in modifiers:
-        return True
-    if previous in commands.adjectives and not commands.articles.isdisjoint(before[-2:]):
-        return True
-    is_adjective = previous.endswith(tuple(commands.adjective_endings))
-    return name in commands.nouns and is_adjective and not commands.articles.isdisjoint(before)
 
 
 def _words(tokens: list[Token]) -> tuple[Token, ...]:

@@ -42,8 +42,9 @@ def written(said, *arguments, **rules):
         ("Ready? Question mark.", "Ready?"),
         ("Ready. Question mark. yes, comma, sure.", "Ready? Yes, sure."),
         ("Stop exclamation mark. Now, period.", "Stop! Now."),
-        ("I saw the dog period. It ran", "I saw the dog. It ran"),
-        ("Close the door period new line Thanks", "Close the door.\nThanks"),
+        ("I saw the dog, period. It ran", "I saw the dog. It ran"),
+        ("Hi, comma, I saw the dog period. It had colon pain", "Hi, I saw the dog. It had colon pain"),
+        ("Close the door, period new line Thanks", "Close the door.\nThanks"),
         ("Done. New line. next one", "Done.\nNext one"),
         ("Dear Sam, comma, new paragraph, thanks.", "Dear Sam,\n\nThanks."),
         ("One, new line, two", "One\nTwo"),
@@ -53,7 +54,7 @@ def written(said, *arguments, **rules):
         ("Open it. | Close it.", "Open it. Close it."),
         ("Open it. | New line. | Close it.", "Open it.\nClose it."),
         ("Ready? | Question mark.", "Ready?"),
-        ("first | comma second", "First, second"),
+        ("first | comma, second", "First, second"),
         ("I came, semi colon, you left.", "I came; you left."),
         ("Hi, comma. How are you? Thanks, comma. Mark.", "Hi, how are you? Thanks, Mark."),
         ("Send it, open parenthesis. If you can, close parenthesis by Friday.", "Send it (if you can) by Friday."),
@@ -62,7 +63,7 @@ def written(said, *arguments, **rules):
         ("At 10 a.m., comma, in the U.S. question mark. At 2 p.m. period.", "At 10 a.m., in the U.S.? At 2 p.m."),
         ("Can you do this question mark", "Can you do this?"),
         ("I like that comma but not the rest", "I like that, but not the rest"),
-        ("Send the report new line thanks", "Send the report\nThanks"),
+        ("Send the report, new line thanks", "Send the report\nThanks"),
         ("Ask her, comma, is it done?", "Ask her, is it done?"),
     ],
 )
@@ -73,6 +74,15 @@ def test_spoken_marks_absorb_the_models_own(said, expected):
 @pytest.mark.parametrize(
     "said",
     [
+        "She had a heavy period.",
+        "What is the refund period?",
+        "We met during lunch period.",
+        "The tumour is in the left colon.",
+        "He was treated for colon inflammation.",
+        "Use comma delimiters.",
+        "In general, comma separated files are fine.",
+        "I love their autumn new line.",
+        "Her last heavy period and cramps were in May.",
         "It lasted a period of time.",
         "Period costumes are back.",
         "We are in the trial period.",
@@ -112,16 +122,16 @@ def test_ordinary_sentences_are_untouched(said):
     ("language", "said", "expected"),
     [
         ("de", "Bereit, Fragezeichen. Das ist der Punkt.", "Bereit? Das ist der Punkt."),
-        ("de-AT", "Ich komme Punkt. Neue Zeile. Bis dann", "Ich komme.\nBis dann"),
+        ("de-AT", "Ich komme, Punkt. Neue Zeile. Bis dann", "Ich komme.\nBis dann"),
         ("de", "Wir treffen uns Punkt acht.", "Wir treffen uns Punkt acht."),
         ("fr", "Prêt, point d’interrogation ? Oui", "Prêt? Oui"),
         ("es", "Hola, nueva línea. Está en coma.", "Hola\nEstá en coma."),
         ("it", "Il primo comma dice", "Il primo comma dice"),
         (None, "Il primo comma dice", "Il primo comma dice"),
         (None, "Det var en svår period i livet. Bra period.", "Det var en svår period i livet. Bra period."),
-        (None, "Tiene cáncer de colon. | Thanks José comma bye", "Tiene cáncer de colon. Thanks José, bye"),
-        (None, "The café is shut period", "The café is shut."),
-        (None, "We met at the café period", "We met at the café."),
+        (None, "Tiene cáncer de colon. | Thanks José comma, bye", "Tiene cáncer de colon. Thanks José, bye"),
+        (None, "The café is shut, period", "The café is shut."),
+        (None, "We met at the café, period", "We met at the café."),
         (None, "Ich komme später, new line, bis dann", "Ich komme später\nBis dann"),
     ],
 )
@@ -189,9 +199,9 @@ def test_replacements_that_sound_the_same_are_refused():
 
 
 def test_a_lower_case_model_gets_sentence_case():
-    said = "i think i'm late period are you question mark | it was a period of rest"
-    assert written(said) == "I think I'm late. Are you? It was a period of rest"
-    assert written("got the report question mark is it good") == "Got the report? Is it good"
+    said = "i think i'm late full stop how are you question mark | it was a period of rest"
+    assert written(said) == "I think I'm late. How are you? It was a period of rest"
+    assert written("got it question mark it is good") == "Got it? It is good"
     assert written("hon och i morgon", "sv") == "Hon och i morgon"
 
 
