@@ -18,6 +18,10 @@ from parakeet_live.streaming.words import Word
 BONUS_PER_LETTER = 1.3  # in log probability
 FREE_LETTERS = 2  # earn nothing: a short entry is too easily confused with a common word
 MAX_BONUS = 15.0
+# An everyday word is one that the model writes surely, in few tokens.
+EVERYDAY_CONFIDENCE = 0.9
+EVERYDAY_TOKENS = 3
+COMMONEST_SHARE = 0.35  # of a tokeniser's pieces, which are in order of frequency
 
 
 @dataclass(eq=False)
@@ -66,6 +70,7 @@ class Vocabulary:
         self._ids: dict[str, list[int]] = defaultdict(list)
         for token, text in enumerate(self._texts):
             self._ids[text].append(token)
+        self._commonest = frozenset(texts[: int(len(texts) * COMMONEST_SHARE)])
 
     def favoured(self, match: Match) -> NDArray[np.intp]:
         """The tokens that continue `match`."""
@@ -101,11 +106,29 @@ class Vocabulary:
                 if match.written:
                     end, written = index + 1, match.written
             word = words[start]
-            if written and (not written.islower() or end > start + 1):
+            if written and self._is_meant(written, words[start:end]):
                 word = Word.spanning(words[start:end], " " + written)
+            else:
+                end = start + 1
             result.append(replace(word, held=True) if match and " " in match.following else word)
             start = end
         return result
+
+    def _is_meant(self, entry: str, words: Sequence[Word]) -> bool:
+        """Whether `words` are the entry, and not everyday words with the same letters: "us" for `US`."""
+        first, *rest = words
+        if entry.islower() and not rest:
+            return False
+        heard = "".join(word.text for word in words).strip()
+        if heard[1:] != heard[1:].lower() or any(map(str.isdigit, heard)):
+            return True  # the model itself wrote it as a name
+        if not rest and first.text.lower() in self._ids:  # a tokeniser gives only common words a piece of their own
+            return False
+        if any(word.confidence < EVERYDAY_CONFIDENCE or len(word.pieces) > EVERYDAY_TOKENS for word in words):
+            return True
+        if rest:  # "is open" and "log in" are grammar, where "use effect" is a name
+            return not any(word.text.lower() in self._commonest for word in words)
+        return not (entry.istitle() or entry.isupper())
 
     def _continuations(self, match: Match, text: str) -> Iterator[int]:
         for letter, longer in match.following.items():

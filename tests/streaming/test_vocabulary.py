@@ -1,0 +1,45 @@
+import pytest
+
+from parakeet_live.streaming.vocabulary import Vocabulary
+from parakeet_live.streaming.words import Piece, into_words
+
+COMMONEST = [" the", " is", " it", " us", " we", " if", " and", " in"]
+TEXTS = [*COMMONEST, " use", " will", " who", *"abcdefghijklm"]  # the first third counts as the commonest
+ENTRIES = ["IT", "US", "WHO", "Will", "Swift", "isOpen", "logIn", "The Office"]
+ENTRIES += ["GitHub", "useEffect", "Kubernetes", "gRPC", "Niamh"]
+
+
+def respelt(tokens, confidence=0.99):
+    words = into_words(Piece(text, at, at + 1, confidence) for at, text in enumerate(tokens.split("|")))
+    return "".join(word.text for word in Vocabulary(ENTRIES, TEXTS).respell(words)).strip()
+
+
+@pytest.mark.parametrize(
+    "tokens",
+    [
+        " t|ell| us| if| it| is| op|en| and| we| will| come",
+        " It| is| a| sw|ift| re|ply|.| Who| will| log| in|?",
+        " in| the| off|ice",
+        " in| the| US| with| Will",
+    ],
+)
+def test_everyday_words_are_not_rewritten(tokens):
+    assert respelt(tokens) == tokens.replace("|", "").strip()
+
+
+@pytest.mark.parametrize(
+    ("tokens", "expected"),
+    [
+        (" on| g|ith|ub", "on GitHub"),
+        (" on| G|it| H|ub", "on GitHub"),
+        (" call| use| eff|ect", "call useEffect"),
+        (" k|ub|ern|et|es| and| G|R|P|C", "Kubernetes and gRPC"),
+        (" the| Is| Op|en| flag", "the isOpen flag"),
+    ],
+)
+def test_names_get_the_users_spelling(tokens, expected):
+    assert respelt(tokens) == expected
+
+
+def test_a_word_that_the_model_doubts_is_the_entry_unless_it_is_very_common():
+    assert respelt(" ni|am|h| will| t|ell| us", confidence=0.4) == "Niamh will tell us"
