@@ -18,6 +18,7 @@ TEMPLATE = Path(__file__).with_name("agent.plist")
 LABEL: str = plistlib.loads(TEMPLATE.read_bytes())["Label"]
 PATIENCE_S = 20.0  # longer than the plist's ExitTimeOut
 POLL_S = 0.25
+_GUARDED = ("Desktop", "Documents", "Downloads")
 _NO_SUCH_PROCESS, _IO_ERROR, _NOW_IN_PROGRESS, _IN_PROGRESS, _NOT_LOADED = 3, 5, 36, 37, 113
 
 
@@ -38,6 +39,10 @@ class LaunchAgent:
     def active(self) -> bool:
         return attempt("launchctl", "print", self._target).returncode == 0
 
+    def outdated(self) -> bool:
+        """A copy of an interpreter that was upgraded since may not start at all, so it cannot say so itself."""
+        return not self.bundle.is_copy_of(Path(sys.executable), Path(sys.base_prefix))
+
     def install(self, arguments: Sequence[str], environment: dict[str, str], log: Path) -> list[str]:
         """`arguments` are the interpreter's. Returns what the user should know."""
         rebuilt = self.bundle.build(Path(sys.executable), Path(sys.base_prefix))
@@ -46,7 +51,6 @@ class LaunchAgent:
         command = [str(self.bundle.executable), *arguments]
         settings = plistlib.loads(TEMPLATE.read_bytes())
         if self._through_open:
-            settings["KeepAlive"] = True  # open exits with 0 however the application ended
             # Every user can read a command line. The application inherits open's environment as well.
             public = [item for item in environment.items() if not item[0].endswith("_TOKEN")]
             variables = (word for item in public for word in ("--env", "=".join(item)))
@@ -58,7 +62,11 @@ class LaunchAgent:
         self.file.touch(0o600)  # the environment may hold a token
         self.file.write_bytes(plistlib.dumps(settings))
         self.restart()
-        return ["macOS will ask you to let Parakeet Live use the microphone and Accessibility."] if rebuilt else []
+        advice = ["macOS will ask you to let Parakeet Live use the microphone, Accessibility and notifications."]
+        return (advice if rebuilt else []) + [
+            f"The service reads files in ~/{folder}, so it starts only once you allow that too."
+            for folder in _guarded_folders([sys.prefix, sys.base_prefix, __file__, *environment.values()])
+        ]
 
     def restart(self) -> None:
         self._stop()  # `kickstart -k` would not read the plist again
@@ -88,6 +96,12 @@ class LaunchAgent:
                 with suppress(psutil.Error):
                     process.terminate()
                     process.wait(PATIENCE_S)
+
+
+def _guarded_folders(paths: Sequence[str]) -> list[str]:
+    """The trial import has the terminal's right to read these. The agent needs its own."""
+    home, resolved = Path.home().resolve(), [Path(path).resolve() for path in paths if path.startswith("/")]
+    return [name for name in _GUARDED if any(path.is_relative_to(home / name) for path in resolved)]
 
 
 def _retry(action: Callable[[], Result], again: Callable[[Result], bool]) -> Result:

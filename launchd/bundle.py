@@ -25,12 +25,13 @@ class Bundle:
         self.executable = path / "Contents/MacOS/parakeet-live"
         self._digest = path / "Contents/Resources/sources.sha256"  # signing changes the copies' bytes
 
+    def is_copy_of(self, interpreter: Path, base_prefix: Path) -> bool:
+        return self._digest.is_file() and self._digest.read_text() == _digest(_sources(interpreter, base_prefix))
+
     def build(self, interpreter: Path, base_prefix: Path) -> bool:
         """Returns whether it had to be rewritten, in which case macOS asks for its permissions again."""
         sources = _sources(interpreter, base_prefix)
-        digest = hashlib.sha256(b"".join(source.read_bytes() for source in sources.values())).hexdigest()
-        unchanged = self._digest.is_file() and self._digest.read_text() == digest
-        if unchanged and attempt("codesign", "--verify", self.path).returncode == 0:
+        if self.is_copy_of(interpreter, base_prefix) and attempt("codesign", "--verify", self.path).returncode == 0:
             return False
         self.remove()
         for name, source in sources.items():
@@ -39,7 +40,7 @@ class Bundle:
             shutil.copyfile(source, copy)
         self.executable.chmod(0o755)
         self._digest.parent.mkdir()
-        self._digest.write_text(digest)
+        self._digest.write_text(_digest(sources))
         # No hardened runtime: it would need an entitlement for the microphone, and refuse the wheels' libraries.
         require(attempt("codesign", "--force", "--sign", "-", "--identifier", IDENTIFIER, self.path))
         self._register("-f")
@@ -60,6 +61,10 @@ class Bundle:
 def launcher_environment() -> dict[str, str]:
     """Makes the copy behave as this environment's interpreter. Unlike PYTHONPATH, it keeps .pth files working."""
     return {"__PYVENV_LAUNCHER__": sys.executable}
+
+
+def _digest(sources: dict[str, Path]) -> str:
+    return hashlib.sha256(b"".join(source.read_bytes() for source in sources.values())).hexdigest()
 
 
 def _sources(interpreter: Path, base_prefix: Path) -> dict[str, Path]:

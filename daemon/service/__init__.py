@@ -9,17 +9,30 @@ from typing import Protocol
 from parakeet_live.models.errors import UserError
 
 ARGUMENTS = ("-P", "-m", "parakeet_live.daemon.service")  # -P: nothing is imported from the working folder
-_FOLDERS = ("PARAKEET_LIVE_HOME", "HF_HOME", "HF_HUB_CACHE", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
+_FOLDERS = (
+    "PARAKEET_LIVE_HOME",
+    "HF_HOME",
+    "HF_HUB_CACHE",
+    "HUGGINGFACE_HUB_CACHE",
+    "XDG_CONFIG_HOME",
+    "XDG_CACHE_HOME",
+    "XDG_STATE_HOME",
+)
 _SETTINGS = ("PATH", "PARAKEET_LIVE_TOKEN", "SSL_CERT_FILE", "DOTOOL_XKB_LAYOUT", "DOTOOL_XKB_VARIANT")
 
 
 class Manager(Protocol):
-    file: Path  # exists while the service is installed
+    @property
+    def file(self) -> Path:
+        """Exists while the service is installed."""
 
     def require_session(self) -> None:
         """Raises UserError where no service could run."""
 
     def active(self) -> bool: ...
+
+    def outdated(self) -> bool:
+        """Whether an upgrade has left the installed service behind."""
 
     def install(self, arguments: Sequence[str], environment: dict[str, str], log: Path) -> list[str]: ...
 

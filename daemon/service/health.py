@@ -17,6 +17,8 @@ def desktop_checks() -> list[Check] | None:
 def service_check(manager: Manager) -> Check:
     if not manager.file.exists():
         return Check("service", "note", "not installed; `parakeet-live service install` starts dictation at login")
+    if manager.outdated():
+        return Check("service", "problem", "installed before an upgrade; run `parakeet-live service install` again")
     if not manager.active():
         return Check("service", "problem", "installed but stopped; see `parakeet-live service logs`, then `restart`")
     if cause := logs.start_failure():

@@ -1,12 +1,13 @@
 """The systemd user unit."""
 
+import ast
 import os
 import re
 import sys
 from collections.abc import Sequence
+from contextlib import suppress
+from functools import cached_property
 from pathlib import Path
-
-import platformdirs
 
 from parakeet_live.daemon.paths import write_private
 from parakeet_live.launchd.tools import Result, attempt, require
@@ -14,12 +15,28 @@ from parakeet_live.models.errors import UserError
 
 NAME = "parakeet-live.service"
 _GRAPHICAL = "graphical-session.target"
-_DESKTOP_VARIABLES = ("DISPLAY", "XAUTHORITY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE")
+_DESKTOP_VARIABLES = (
+    "DISPLAY",
+    "XAUTHORITY",
+    "WAYLAND_DISPLAY",
+    "SWAYSOCK",
+    "HYPRLAND_INSTANCE_SIGNATURE",
+    "XDG_CURRENT_DESKTOP",
+)
 
 
 class SystemdUnit:
-    def __init__(self) -> None:
-        self.file = platformdirs.user_config_path() / "systemd/user" / NAME
+    @cached_property
+    def file(self) -> Path:
+        """systemd looks under its own XDG_CONFIG_HOME, which need not be the shell's."""
+        folder = Path.home() / ".config"
+        with suppress(UserError):
+            if found := re.search(r"^XDG_CONFIG_HOME=(.+)", _systemctl("show-environment").stdout, re.M):
+                folder = Path(_unquote(found[1]))
+        return folder / "systemd/user" / NAME
+
+    def outdated(self) -> bool:
+        return False  # the unit names the environment's own interpreter
 
     def require_session(self) -> None:
         if _systemctl("show-environment").returncode:
@@ -65,6 +82,11 @@ def unit_text(command: Sequence[str], environment: dict[str, str], graphical: bo
 def _quote(word: str) -> str:
     escaped = re.sub(r'[\x00-\x1f"\\]', lambda found: f"\\x{ord(found[0]):02x}", word)
     return '"' + escaped.replace("%", "%%") + '"'
+
+
+def _unquote(value: str) -> str:
+    """systemctl prints an awkward value as $'...', with C escapes."""
+    return str(ast.literal_eval(value[1:])) if value.startswith("$'") else value
 
 
 def _systemctl(*arguments: str) -> Result:

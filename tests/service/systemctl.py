@@ -12,7 +12,7 @@ import psutil
 
 folder, _, verb, *arguments = sys.argv[1:]
 pid_file = Path(folder, "pid")
-unit = Path(os.environ["XDG_CONFIG_HOME"], "systemd/user/parakeet-live.service")
+unit = Path(os.environ["HOME"], ".config/systemd/user/parakeet-live.service")
 
 
 def setting(name):

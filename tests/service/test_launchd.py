@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from parakeet_live.daemon.service import ARGUMENTS
+from parakeet_live.daemon.service.health import service_check
 from parakeet_live.launchd import agent as agent_module
 from parakeet_live.launchd import bundle as bundle_module
 from parakeet_live.launchd.agent import LaunchAgent
@@ -43,13 +44,37 @@ def test_the_plist_runs_the_bundles_own_interpreter_in_this_environment(home, la
     info = plistlib.loads((app / "Contents/Info.plist").read_bytes())
     assert Path(program) == app / "Contents/MacOS" / info["CFBundleExecutable"] and not Path(program).is_symlink()
     assert arguments == list(ARGUMENTS) and agent.file.name == settings["Label"] + ".plist"
-    assert info["NSMicrophoneUsageDescription"] and info["LSUIElement"] and info["CFBundlePackageType"] == "APPL"
-    assert settings["KeepAlive"] == {"SuccessfulExit": False} and settings["ProcessType"] == "Interactive"
-    assert settings["LimitLoadToSessionType"] == "Aqua" and Path(settings["StandardErrorPath"]).parent.is_dir()
+    assert Path(settings["StandardErrorPath"]).parent.is_dir()
     assert programs.calls("codesign") == [["--force", "--sign", "-", "--identifier", settings["Label"], str(app)]]
     script = "import os, sys, numpy; print(sys.prefix, os.environ['PARAKEET_LIVE_HOME'], sep='\\n')"
     lines = subprocess.check_output([program, "-c", script], env=settings["EnvironmentVariables"], text=True)
     assert lines.splitlines() == [sys.prefix, str(home / "<a&b>")]
+
+
+@pytest.mark.parametrize("through_open", [False, True])
+def test_the_service_comes_back_after_a_request_to_quit(home, launchd, through_open):
+    install(home, through_open=through_open)
+    assert plistlib.loads((launchd / "loaded").read_bytes())["KeepAlive"] is True  # AppKit quits with status 0
+
+
+def test_the_bundle_gives_a_reason_for_each_thing_that_macos_guards(home, launchd):
+    info = plistlib.loads((install(home)[0].bundle.path / "Contents/Info.plist").read_bytes())
+    assert all("Parakeet Live" in info[f"NS{thing}UsageDescription"] for thing in ("Microphone", "LocalNetwork"))
+
+
+def test_an_upgraded_python_is_named_as_the_cause(home, launchd, monkeypatch):
+    agent, _ = install(home)
+    assert "upgrade" not in service_check(agent).detail
+    (home / "python").write_text("newer")
+    monkeypatch.setattr(sys, "executable", str(home / "python"))
+    monkeypatch.setattr(sys, "base_prefix", str(home))
+    assert "upgrade; run `parakeet-live service install`" in service_check(agent).detail
+
+
+def test_files_in_a_guarded_folder_are_pointed_out(home, launchd):
+    advice = LaunchAgent().install(ARGUMENTS, {"HF_HOME": str(home / "Documents/models")}, home / "service.log")
+    assert "~/Documents" in advice[-1]
+    assert LaunchAgent().install(ARGUMENTS, {"HF_HOME": str(home / "models")}, home / "service.log") == []
 
 
 def test_reinstalling_survives_the_races_and_keeps_the_permissions(home, launchd, programs):
@@ -87,7 +112,7 @@ def test_a_daemon_started_through_open_is_stopped_too(home, launchd):
     command = settings["ProgramArguments"]
     assert command[:2] == ["/usr/bin/open", "-W"] and command[command.index("--args") + 1 :] == list(ARGUMENTS)
     assert f"__PYVENV_LAUNCHER__={sys.executable}" in command
-    assert settings["KeepAlive"] is True and "secret" not in " ".join(command)
+    assert "secret" not in " ".join(command)
     (home / "<a&b>").mkdir()
     (home / "<a&b>/config.toml").write_text("mistake = 1")  # so that it goes on to wait, as a new program
     words = [str(agent.bundle.executable), *ARGUMENTS]

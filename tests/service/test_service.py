@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_live.daemon.service import ARGUMENTS, logs
-from parakeet_live.daemon.service.systemd import NAME, unit_text
+from parakeet_live.daemon.service import ARGUMENTS, environment, logs
+from parakeet_live.daemon.service.systemd import NAME, SystemdUnit, unit_text
 from tests.daemon_fixtures import COMMAND, wait_until
 from tests.desktop.screens import require
 
@@ -24,13 +24,31 @@ def test_systemd_accepts_the_unit_and_reads_awkward_paths_back(home, tmp_path, g
     require("systemd-analyze")
     unit = tmp_path / NAME
     unit.write_text(unit_text([str(home / "python"), *ARGUMENTS], {"A": f'{home}/"b"\\c'}, graphical))
-    command, environment = ["systemd-analyze", "--user", "verify", unit], {"XDG_RUNTIME_DIR": str(tmp_path)}
-    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment)
+    command, variables = ["systemd-analyze", "--user", "verify", unit], {"XDG_RUNTIME_DIR": str(tmp_path)}
+    result = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables)
     assert (result.returncode, [line for line in result.stderr.splitlines() if NAME in line]) == (0, [])
-    environment["SYSTEMD_LOG_LEVEL"] = "debug"  # prints the unit as it was understood
-    parsed = subprocess.run(command, capture_output=True, text=True, env=os.environ | environment).stdout
+    variables["SYSTEMD_LOG_LEVEL"] = "debug"  # prints the unit as it was understood
+    parsed = subprocess.run(command, capture_output=True, text=True, env=os.environ | variables).stdout
     assert f'Environment: A={home}/"b"\\c\n' in parsed
     assert f'''/usr/bin/env "{home}/python" -P -m'''.replace("$", "\\$") in parsed
+
+
+@pytest.mark.parametrize(
+    ("printed", "folder"),
+    [("A=b", ".config"), ("XDG_CONFIG_HOME=/c", "/c"), (r"XDG_CONFIG_HOME=$'/Jo\'s é'", "/Jo's é")],
+)
+def test_the_unit_goes_where_systemd_looks_and_not_where_the_shell_does(home, programs, monkeypatch, printed, folder):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / "only in the shell"))
+    programs.shell("systemctl", f"printf '%s\\n' {shlex.quote(printed)}")
+    assert SystemdUnit().file == home / folder / "systemd/user" / NAME
+
+
+@pytest.mark.parametrize("name", ["HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE"])
+def test_the_service_finds_the_models_where_the_shell_does(tmp_path, monkeypatch, name):
+    monkeypatch.delenv("HF_HUB_CACHE", raising=False)
+    monkeypatch.setenv(name, str(tmp_path))
+    command = [sys.executable, "-c", "from huggingface_hub.constants import HF_HUB_CACHE as c; print(c)"]
+    assert subprocess.check_output(command, env=environment()) == subprocess.check_output(command)
 
 
 @pytest.fixture
