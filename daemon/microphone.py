@@ -20,6 +20,9 @@ OPEN_S = 8.0
 FIRST_SAMPLES_S = 5.0  # a Bluetooth headset can take 2 s
 SILENCE_OF_CALLBACKS_S = 2.0
 STUCK_S = 30.0
+LAST_CALLBACK_S = 0.5
+# CoreAudio makes the latency its buffer, and would deliver in bursts of that length. ALSA needs the slack.
+LATENCY_S = BLOCK_S if sys.platform == "darwin" else 3 * BLOCK_S
 RESTING_BLOCKS = 7  # waking for each block of silence would cost more than hearing it
 
 
@@ -64,6 +67,32 @@ class RateWatch:
         return len(self._ratios) == self.WINDOWS and (max(self._ratios) < 0.75 or min(self._ratios) > 1.33)
 
 
+class InputStream:
+    """A PortAudio stream that its own callback stops. Stopping it from another thread can deadlock on CoreAudio."""
+
+    def __init__(self, callback: Callable[..., None], **settings: Any) -> None:
+        library = devices.portaudio()
+        self._closing, self._finished = threading.Event(), threading.Event()
+
+        def deliver(*arguments: Any) -> None:
+            if self._closing.is_set():
+                raise library.CallbackAbort
+            callback(*arguments)
+
+        self._stream = library.InputStream(callback=deliver, finished_callback=self._finished.set, **settings)
+        self.rate: int = round(self._stream.samplerate)
+        try:
+            self._stream.start()
+        except library.PortAudioError:
+            self._stream.close()
+            raise
+
+    def close(self) -> None:
+        self._closing.set()
+        self._finished.wait(LAST_CALLBACK_S)  # a device that is gone calls back no more
+        self._stream.close()
+
+
 class Microphone:
     """PortAudio's calls can block for ever, so they run on a thread of their own, and nobody waits long for it."""
 
@@ -97,7 +126,7 @@ class Microphone:
         what = "the sound system"
         try:
             device, stream = await asyncio.wait_for(asyncio.wrap_future(opening), OPEN_S)
-            what, rate, patience_s = device.name, round(stream.samplerate), FIRST_SAMPLES_S
+            what, rate, patience_s = device.name, stream.rate, FIRST_SAMPLES_S
             pick, watch = ChannelPicker(channel), RateWatch(rate)
             if device.source:
                 following = asyncio.create_task(self._follow(name, device, queue.put_nowait))
@@ -141,22 +170,16 @@ class Microphone:
             self._has_server = device.source is not None
             if channel and channel > device.channels:
                 raise UserError(f"there is no channel {channel}: {device.name} has {device.channels}")
-            stream = library.InputStream(
+            return device, InputStream(
+                callback,
                 device=devices.select(device),
                 # A sound server would mix the channels that are not asked for into those that are.
                 channels=device.channels if device.source else channel or min(device.channels, 2),
                 samplerate=device.rate,
                 blocksize=round(device.rate * BLOCK_S),
-                latency=3 * BLOCK_S,
+                latency=LATENCY_S,
                 dtype="float32",
-                callback=callback,
             )
-            try:
-                stream.start()
-            except library.PortAudioError:
-                stream.close()
-                raise
-            return device, stream
 
         if sys.platform == "linux":  # a scan is slow there, and the sound server knows the current devices
             with suppress(UserError, library.PortAudioError):

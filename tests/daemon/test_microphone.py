@@ -1,6 +1,9 @@
 """A real daemon listening to a real sound server."""
 
+import os
 import signal
+import subprocess
+import sys
 
 import numpy as np
 
@@ -111,6 +114,25 @@ def test_dictation_goes_on_after_the_daemon_was_frozen(start_toned, microphone, 
     events.until(type="final")
     microphone.play(save(tmp_path / "talk.wav", tones(*[500] * 100)))
     events.until(lambda _: "500" in events.committed)
+
+
+def test_the_stream_has_stopped_itself_by_the_time_it_is_closed(microphone):
+    script = """
+import sounddevice, time
+from parakeet_live.daemon import microphone
+
+def close(stream, really=sounddevice.InputStream.close):
+    for _ in range(500):  # PortAudio calls back just before it marks the stream
+        time.sleep(0.01 * stream.active)
+    print(stream.active)
+    really(stream)
+
+sounddevice.InputStream.close, microphone.LAST_CALLBACK_S = close, 30
+for _ in range(3):
+    microphone.InputStream(lambda *_: None, channels=1).close()
+"""
+    states = subprocess.check_output([sys.executable, "-c", script], env=os.environ | microphone.environment, text=True)
+    assert states.split() == ["False"] * 3
 
 
 def test_stop_and_quit_work_while_the_sound_server_is_frozen(start_toned, microphone):
