@@ -6,7 +6,7 @@ from collections.abc import Callable
 from parakeet_live.daemon.config import HotkeyConfig
 from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Action, Check, Desktop, Hotkeys, KeyEvent
-from parakeet_live.daemon.protocol import Verb
+from parakeet_live.daemon.protocol import Gesture, Verb
 from parakeet_live.models.errors import UserError
 
 HOLD_S = 0.4  # a shorter press is a tap
@@ -16,7 +16,9 @@ RETRY_S = 3.0
 class Bindings:
     """Keeps the system's hotkeys as the config wants them, and retries what is refused. For the main thread."""
 
-    def __init__(self, desktop: Desktop, command: Callable[[Verb], None], failed: Callable[[str], None]) -> None:
+    def __init__(
+        self, desktop: Desktop, command: Callable[[Verb | Gesture], None], failed: Callable[[str], None]
+    ) -> None:
         self.check = Check("hotkey", "note", "not set up yet")
         self._desktop = desktop
         self._command = command
@@ -77,8 +79,9 @@ class Bindings:
         elif event.pressed:  # at once, since a hold cannot be told from a tap until later
             self._pressed_s = event.time_s
             self._command("toggle")
-        elif self._pressed_s is not None and abs(event.time_s - self._pressed_s) >= HOLD_S:
-            self._command("stop")
+            self._command("hold")
+        elif self._pressed_s is not None:
+            self._command("stop" if abs(event.time_s - self._pressed_s) >= HOLD_S else "release")
 
 
 def _cancel_while_held(config: HotkeyConfig) -> str | None:

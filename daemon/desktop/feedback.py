@@ -71,6 +71,10 @@ def play(cue: Cue) -> None:
 
 def notify(message: str) -> None:
     if sys.platform == "darwin":
+        from parakeet_live.daemon.desktop.macos import notifications
+
+        if notifications.post(TITLE, message):
+            return
         script = ("on run argv", "display notification (item 2 of argv) with title (item 1 of argv)", "end run")
         run("osascript", *(word for line in script for word in ("-e", line)), TITLE, message)
     else:

@@ -7,9 +7,18 @@ from typing import Literal, Protocol
 
 from parakeet_live.daemon.config import Config, TypingConfig
 from parakeet_live.daemon.desktop.chords import Chord
+from parakeet_live.models.errors import UserError
 
 Action = Literal["talk", "cancel", "cancel while held"]
 Stopwatch = Callable[[], float | None]  # seconds since something happened, or None if it has not
+
+
+class NotOnKeyboard(UserError):
+    """The layout has no key for the first character of `rest`, which is the text that was not typed."""
+
+    def __init__(self, rest: str) -> None:
+        super().__init__("the keyboard layout lacks a character")
+        self.rest = rest
 
 
 @dataclass(frozen=True)
@@ -65,6 +74,12 @@ class Desktop(Protocol):
         """None where only the desktop's own shortcuts can start a dictation."""
 
     def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> Keyboard: ...
+
+    def locked(self) -> bool:
+        """Whether the screen is locked, or another user has it. Any thread may ask."""
+
+    def in_password_field(self) -> bool:
+        """False too where the application does not say. Any thread may ask."""
 
     def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
         """Holds `text` during the block and for `wait_s` more, then what it held before, unless the user copied."""

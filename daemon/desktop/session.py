@@ -1,8 +1,10 @@
 """Joins the daemon to the desktop: keys become commands, and its messages become typing, sounds and notifications."""
 
+import threading
 import time
 from contextlib import closing
 from dataclasses import asdict
+from functools import partial
 from typing import TYPE_CHECKING
 
 from parakeet_live.daemon.config import HotkeyConfig
@@ -10,6 +12,7 @@ from parakeet_live.daemon.desktop.bindings import Bindings
 from parakeet_live.daemon.desktop.detect import find_desktop
 from parakeet_live.daemon.desktop.feedback import Feedback
 from parakeet_live.daemon.desktop.interfaces import Check, Desktop
+from parakeet_live.daemon.desktop.privacy import Interruption, watch
 from parakeet_live.daemon.desktop.typist import Manuscript, Typist
 from parakeet_live.daemon.protocol import Message, State, StateMessage
 from parakeet_live.models.errors import UserError
@@ -20,6 +23,8 @@ if TYPE_CHECKING:
 TICK_S = 0.1
 FINISH_TYPING_S = 3.0
 DEAF = ("microphone_silent", "microphone_lost")  # only warnings, but a hidden notification would leave a person talking
+_CAPTIONS = ("captions-", "page-")  # owners that go on behind a lock screen, as for a lecture
+_UNSEEN = "this window does not report its focus, so its text is typed when you stop the dictation"
 
 
 def run_session(daemon: "Daemon") -> None:
@@ -46,6 +51,8 @@ class Session:
         self._state: State = "idle"
         self._owned = False
         self._manuscript: Manuscript | None = None
+        self._ended = threading.Event()  # of the latest dictation
+        self._just_warned = False
         self._told: set[str] = set()  # since the latest dictation began
         self._explained_return = False
 
@@ -58,6 +65,7 @@ class Session:
             while not self._daemon.stopped.is_set():
                 dictating = self._state in ("starting", "listening") and not self._owned  # an editor keeps its Escape
                 self._bindings.run_once(self._daemon.config.hotkey, dictating, TICK_S)
+            self._ended.set()
             self._end_manuscript()
             self._typist.retire()
             deadline = time.monotonic() + FINISH_TYPING_S
@@ -73,6 +81,7 @@ class Session:
             self._told.add(message["message"])
             deaf = message["code"] in DEAF and not self._owned  # an owner shows it to the person itself
             self._feedback.problem(message["message"], audible=deaf or message["type"] == "error")
+        self._just_warned = message["type"] in ("warning", "error")
 
     def _on_state(self, message: StateMessage) -> None:
         before, self._state, self._owned = self._state, message["state"], message["owner"] is not None
@@ -81,15 +90,26 @@ class Session:
             return
         if before == "idle":
             self._told.clear()
+            self._ended = threading.Event()
+            if not (message["owner"] or "").startswith(_CAPTIONS):
+                watch(self._desktop, not self._owned, self._ended, partial(self._interrupt, self._ended))
         if self._state == "listening":  # only now do samples arrive, so a person who waits for the sound is not clipped
             self._feedback.mark("start", config.hotkey.feedback)
         if self._state == "idle":  # no sooner, or the microphone would take the sound for a last word and wait it out
             self._feedback.mark("stop", config.hotkey.feedback)
+            self._ended.set()
             self._end_manuscript()
         elif self._state != "starting" and not (self._manuscript or self._owned or config.typing.method == "off"):
-            self._manuscript = self._typist.begin(config.typing)
+            self._manuscript = self._typist.begin(config.typing, partial(self._interrupt, self._ended))
         if self._state == "finishing" and self._manuscript:
+            self._manuscript.unattended = self._just_warned  # the daemon says why just before it stops unasked
             self._manuscript.stop_requested()
+
+    def _interrupt(self, ended: threading.Event, interruption: Interruption) -> None:
+        """From the typist's thread or the watcher's. The typist may still be busy with an earlier dictation."""
+        self._daemon.report("error", interruption.code, str(interruption))
+        if ended is self._ended and (interruption.verb == "discard" or not ended.is_set()):
+            self._daemon.command(interruption.verb)
 
     def _end_manuscript(self) -> None:
         manuscript, self._manuscript = self._manuscript, None
@@ -111,7 +131,7 @@ class Session:
             with closing(self._desktop.keyboard(config, lambda: None)) as keyboard:
                 detail = f"{config.method}s through {keyboard.name}"
                 if keyboard.focus() is None:
-                    return Check("typing", "note", f"{detail}, but cannot notice a change of window on this desktop")
+                    return Check("typing", "note", f"{detail}; {_UNSEEN}")
         except UserError as error:
             return Check("typing", "problem", str(error))
         return Check("typing", "ok", detail)

@@ -4,12 +4,15 @@ from collections.abc import Iterator
 from typing import Protocol
 
 from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
+from parakeet_live.daemon.desktop.dotool import Dotool
 from parakeet_live.daemon.desktop.programs import run
-from parakeet_live.models.errors import UserError
 
 
 class Tool(Protocol):
     name: str
+
+    def prepare(self) -> None:
+        """Call it before each dictation. Raises UserError if the tool cannot type here."""
 
     def type(self, text: str) -> None: ...
 
@@ -18,6 +21,9 @@ class Tool(Protocol):
 
 class Xdotool:
     name = "xdotool"
+
+    def prepare(self) -> None:
+        run("xdotool", "version")
 
     def type(self, text: str) -> None:
         run("xdotool", "type", "--file", "-", stdin=text.encode())
@@ -37,6 +43,9 @@ class Wtype:
     _START = ("wtype", "-p", "VoidSymbol")
     _DISTINCT_CHARACTERS = 12
 
+    def prepare(self) -> None:
+        self.type("")
+
     def type(self, text: str) -> None:
         for piece in self._pieces(text):
             run(*self._START, "-", stdin=piece.encode())
@@ -54,21 +63,6 @@ class Wtype:
                 piece = ""
             piece += character
         yield piece
-
-
-class Dotool:
-    name = "dotool"
-
-    def type(self, text: str) -> None:
-        # dotool reads one command a line, so a line break in the text must never reach it as one.
-        self._send("\nkey enter\n".join(f"type {line}" for line in text.split("\n")))
-
-    def press(self, chord: Chord) -> None:
-        self._send("key " + "+".join([*sorted(chord.modifiers), f"x:{KEYSYMS[chord.key]}"]))
-
-    def _send(self, commands: str) -> None:
-        if run("dotool", stdin=f"{commands}\n".encode()).stderr:  # it warns, quoting the text, and exits with 0
-            raise UserError('dotool could not type a character; set DOTOOL_XKB_LAYOUT, or typing.method = "paste"')
 
 
 TOOLS: dict[str, Tool] = {tool.name: tool for tool in (Xdotool(), Wtype(), Dotool())}

@@ -10,22 +10,28 @@ from contextlib import closing
 
 from parakeet_live.daemon.config import TypingConfig
 from parakeet_live.daemon.desktop.chords import Chord
-from parakeet_live.daemon.desktop.interfaces import Desktop, Keyboard
+from parakeet_live.daemon.desktop.interfaces import Desktop, Keyboard, NotOnKeyboard
+from parakeet_live.daemon.desktop.privacy import Interruption, require_privacy
 from parakeet_live.daemon.terminal import printable
 from parakeet_live.models.errors import UserError
+from parakeet_live.streaming.words import UNSPACED
 
 log = logging.getLogger(__name__)
 
 PATIENCE_S = 5.0  # after a dictation ends, for a held modifier or an open menu to go away
 _BATCH = 48  # characters typed between looks at the focus
 _LINE_BREAK = re.compile("\r\n|[\r\v\f\x85\u2028\u2029]")
+_WIDE_MARKS = re.compile("[\u3000-\u303f\uff01-\uff65]")  # such as the ideographic full stop, which includes its space
+_LAST_HAS_IT = "`parakeet-live last` has the whole text."
 
 
 class Manuscript:
     """One dictation's text on its way to the keyboard. The daemon's thread writes; the typist's reads."""
 
-    def __init__(self, config: TypingConfig) -> None:
+    def __init__(self, config: TypingConfig, interrupt: Callable[[Interruption], None]) -> None:
         self.config = config
+        self.interrupt = interrupt
+        self.unattended = False  # it ended by itself, so nobody may be at the keyboard
         self.lost_line_break = False
         self._changed = threading.Condition()
         self._waiting = ""
@@ -50,7 +56,8 @@ class Manuscript:
     def end(self) -> None:
         # What is around the cursor cannot be seen from outside, so the space between dictations goes after each.
         with self._changed:
-            self.add(" ")
+            if not (UNSPACED.match(self._last) or _WIDE_MARKS.match(self._last)):
+                self.add(" ")
             self.stop_requested()
             self._ended_at = time.monotonic()
             self._changed.notify()
@@ -60,6 +67,10 @@ class Manuscript:
 
     def overdue(self) -> bool:
         return self._ended_at is not None and time.monotonic() - self._ended_at > PATIENCE_S
+
+    def wait_for_end(self) -> None:
+        with self._changed:
+            self._changed.wait_for(lambda: self._ended_at)
 
     def peek(self) -> str:
         """Waits for text. Empty once the dictation has ended and everything was taken."""
@@ -85,8 +96,8 @@ class Typist:
         self._thread = threading.Thread(target=self._work, name="typist", daemon=True)
         self._thread.start()
 
-    def begin(self, config: TypingConfig) -> Manuscript:
-        manuscript = Manuscript(config)
+    def begin(self, config: TypingConfig, interrupt: Callable[[Interruption], None]) -> Manuscript:
+        manuscript = Manuscript(config, interrupt)
         self._manuscripts.put(manuscript)
         return manuscript
 
@@ -103,26 +114,41 @@ class Typist:
             try:
                 with closing(self._desktop.keyboard(manuscript.config, manuscript.since_stop_s)) as keyboard:
                     self._type(manuscript, keyboard)
+            except Interruption as interruption:
+                if not manuscript.only_closing_space_left():
+                    manuscript.interrupt(interruption)
             except Exception as error:  # whatever the window system throws, the next dictation gets a new start
                 if not isinstance(error, UserError):
                     log.exception("typing failed")
                 cause = error if isinstance(error, UserError) else type(error).__name__  # others may quote the text
                 if not manuscript.only_closing_space_left():
-                    self._failed(f"typing stopped: {cause}. `parakeet-live last` has the whole text.")
+                    self._failed(f"typing stopped: {cause}. {_LAST_HAS_IT}")
 
     def _type(self, manuscript: Manuscript, keyboard: Keyboard) -> None:
         config, window = manuscript.config, keyboard.focus()
+        if window is None:  # the only sign of where the text belongs is then where the person stops the dictation
+            manuscript.wait_for_end()
+            if manuscript.unattended and manuscript.peek():
+                raise UserError("the dictation ended by itself, and the focus cannot be seen")
         if manuscript.peek():
             time.sleep(config.delay_ms / 1000)
         while manuscript.peek():
+            require_privacy(self._desktop)
             if keyboard.focus() != window:
-                raise UserError("the focus moved to another window")
+                message = f"the focus moved to another window, so the dictation ended. {_LAST_HAS_IT}"
+                raise Interruption("stop", "typing_failed", message)
             if obstacle := keyboard.obstacle():
                 if manuscript.overdue():
                     raise UserError(obstacle)
                 time.sleep(0.03)
             elif config.method == "paste":
-                with self._desktop.lend_clipboard(manuscript.take(None), config.restore_clipboard_ms / 1000):
-                    keyboard.press(Chord.parse(config.paste_key or self._desktop.paste_key))
+                self._paste(manuscript.take(None), config, keyboard)
             else:
-                keyboard.type(manuscript.take(_BATCH))
+                try:
+                    keyboard.type(manuscript.take(_BATCH))
+                except NotOnKeyboard as error:
+                    self._paste(error.rest, config, keyboard)
+
+    def _paste(self, text: str, config: TypingConfig, keyboard: Keyboard) -> None:
+        with self._desktop.lend_clipboard(text, config.restore_clipboard_ms / 1000):
+            keyboard.press(Chord.parse(config.paste_key or self._desktop.paste_key))

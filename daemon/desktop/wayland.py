@@ -12,8 +12,10 @@ from pathlib import Path
 from typing import Any
 
 from parakeet_live.daemon.config import Config, TypingConfig
+from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.programs import TIMEOUT_S, run
+from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS, Tool
 from parakeet_live.models.errors import UserError
 
@@ -28,6 +30,10 @@ _WORTH_RESTORING = ("text/uri-list", _TEXT, "text/plain", "image/png")
 class WaylandDesktop:
     paste_key = "ctrl+v"
 
+    def __init__(self) -> None:
+        self._accessibility = Accessibility()
+        self.locked, self.in_password_field = ScreenLock().locked, self._accessibility.in_password_field
+
     def permissions(self, config: Config, ask: bool) -> list[Check]:
         return []
 
@@ -35,7 +41,7 @@ class WaylandDesktop:
         return None
 
     def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> "WaylandKeyboard":
-        return WaylandKeyboard(_working_tool() if config.tool == "auto" else TOOLS[config.tool], stop_requested)
+        return WaylandKeyboard(_prepared_tool(config.tool), stop_requested, self._accessibility.window)
 
     @contextmanager
     def lend_clipboard(self, text: str, wait_s: float) -> Iterator[None]:
@@ -52,20 +58,21 @@ class WaylandDesktop:
 
 
 class WaylandKeyboard:
-    def __init__(self, tool: Tool, stop_requested: Stopwatch) -> None:
+    def __init__(self, tool: Tool, stop_requested: Stopwatch, active_window: Callable[[], object]) -> None:
         self.name, self.type, self.press = tool.name, tool.type, tool.press
         self._stop_requested = stop_requested
+        self._active_window = active_window
         self._devices: list[int] = []  # readable by members of the `input` group
         for path in INPUT_DEVICES.glob("by-path/*-event-kbd"):
             with suppress(OSError):
                 self._devices.append(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
 
     def focus(self) -> object:
-        if "SWAYSOCK" in os.environ:
+        if os.environ.get("SWAYSOCK"):
             return _focused_node(json.loads(run("swaymsg", "--raw", "--type", "get_tree").stdout))
-        if "HYPRLAND_INSTANCE_SIGNATURE" in os.environ:
+        if os.environ.get("HYPRLAND_INSTANCE_SIGNATURE"):
             return json.loads(run("hyprctl", "-j", "activewindow").stdout).get("address")
-        return None
+        return self._active_window()
 
     def obstacle(self) -> str | None:
         if self._devices:
@@ -80,14 +87,17 @@ class WaylandKeyboard:
             os.close(device)
 
 
-def _working_tool() -> Tool:
+def _prepared_tool(name: str) -> Tool:
+    tool = TOOLS["wtype" if name == "auto" else name]
     try:
-        TOOLS["wtype"].type("")
+        tool.prepare()
     except UserError as error:
+        if name != "auto":
+            raise
         if shutil.which("dotool"):
-            return TOOLS["dotool"]
+            return _prepared_tool("dotool")
         raise UserError(f"{error}; typing on Wayland needs wtype (sway, Hyprland) or dotool (GNOME, KDE)") from None
-    return TOOLS["wtype"]
+    return tool
 
 
 def _holds_modifier(device: int) -> bool:

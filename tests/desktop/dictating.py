@@ -16,7 +16,7 @@ class Typing:
     def dictation(self, **settings):
         """Gives the function that commits text. Leaving the block waits until the typist has done all it will."""
         typist = Typist(self.desktop, self.failures.append)
-        manuscript = typist.begin(TypingConfig(**settings))
+        manuscript = typist.begin(TypingConfig(**settings), lambda why: self.failures.append(str(why)))
         try:
             yield manuscript.add
         finally:

@@ -1,4 +1,4 @@
-"""Stand-ins for the PyObjC frameworks. They have only the names that PyObjC has, and keep what was done to them."""
+"""Stand-ins for the PyObjC frameworks. They keep what was done to them. On a Mac, their names are checked."""
 
 from contextlib import nullcontext
 from types import SimpleNamespace as Namespace
@@ -51,6 +51,28 @@ class Mac:
         self.posted, self.prompts, self.board = [], [], Pasteboard()
         self.shortcuts, self.activities = [], []
         self.on_post = lambda event: None
+        self.subrole, self.session = None, {"kCGSSessionOnConsoleKey": True}
+        self.bundle, self.may_notify, self.notified, self.launch = None, True, [], Mock()
+
+    def _attribute(self, element, name, out):
+        answers = {"AXFocusedWindow": self.window, "AXFocusedUIElement": "field"}
+        value = ({"AXSubrole": self.subrole} if element == "field" else answers).get(name)
+        return (0 if value else -25204), value
+
+    def _notifications(self):
+        content = Mock(spec=["setTitle_", "setBody_"])
+        centre = Namespace(
+            requestAuthorizationWithOptions_completionHandler_=lambda options, done: done(self.may_notify, None),
+            addNotificationRequest_withCompletionHandler_=lambda body, done: self.notified.append(body) or done(None),
+        )
+        return Namespace(
+            UNAuthorizationOptionAlert=4,
+            UNUserNotificationCenter=Namespace(currentNotificationCenter=lambda: centre),
+            UNMutableNotificationContent=Namespace(alloc=lambda: Namespace(init=lambda: content)),
+            UNNotificationRequest=Namespace(
+                requestWithIdentifier_content_trigger_=lambda name, content, trigger: content.setBody_.call_args[0][0]
+            ),
+        )
 
     def _post(self, tap, event):
         self.posted.append(event)
@@ -63,6 +85,7 @@ class Mac:
         front = Namespace(frontmostApplication=lambda: Namespace(processIdentifier=lambda: self.process))
         loop = ["setActivationPolicy_", "finishLaunching", "nextEventMatchingMask_untilDate_inMode_dequeue_"]
         application = Mock(spec=[*loop, "sendEvent_"])
+        self.launch.attach_mock(application, "application")
         process = Namespace(
             beginActivityWithOptions_reason_=lambda options, reason: self.activities.append(options) or options,
             endActivity_=self.activities.remove,
@@ -73,7 +96,12 @@ class Mac:
                 objc_object=lambda c_void_p: {0x7000000005: self.shortcuts}[c_void_p.value],
             ),
             "PyObjCTools": Namespace(AppHelper=Namespace(callAfter=lambda function: function())),
+            "UserNotifications": self._notifications(),
             "Foundation": Namespace(
+                NSBundle=Namespace(mainBundle=lambda: Namespace(bundleIdentifier=lambda: self.bundle)),
+                NSUserDefaults=Namespace(
+                    standardUserDefaults=lambda: Namespace(registerDefaults_=self.launch.defaults)
+                ),
                 NSDate=Namespace(dateWithTimeIntervalSinceNow_=float),
                 NSProcessInfo=Namespace(processInfo=lambda: process),
                 NSActivityUserInitiatedAllowingIdleSystemSleep=0xEFFFFF,
@@ -97,7 +125,11 @@ class Mac:
                 kAXFocusedWindowAttribute="AXFocusedWindow",
                 AXUIElementCreateApplication=int,
                 AXUIElementSetMessagingTimeout=lambda element, seconds: 0,
-                AXUIElementCopyAttributeValue=lambda element, name, out: (0 if self.window else -25204, self.window),
+                AXUIElementCopyAttributeValue=self._attribute,
+                kAXRoleAttribute="AXRole",
+                kAXSubroleAttribute="AXSubrole",
+                kAXFocusedUIElementAttribute="AXFocusedUIElement",
+                kAXSecureTextFieldSubrole="AXSecureTextField",
             ),
             "AVFoundation": Namespace(
                 AVMediaTypeAudio="soun",
@@ -118,6 +150,7 @@ class Mac:
                 CGEventCreateKeyboardEvent=lambda _, code, down: Namespace(code=code, down=down, flags="held", text=""),
                 CGEventSetFlags=lambda event, flags: setattr(event, "flags", flags),
                 CGEventKeyboardSetUnicodeString=set_text,
+                CGSessionCopyCurrentDictionary=lambda: self.session,
                 CGEventPost=self._post,
             ),
         }

@@ -7,7 +7,8 @@ import shutil
 import subprocess
 import sys
 import tempfile
-from contextlib import ExitStack, contextmanager
+import threading
+from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 import pytest
@@ -17,9 +18,11 @@ from tests.browser import program
 from tests.daemon_fixtures import wait_until
 
 KEYCODES = {"ctrl": 37, "alt": 64, "super": 133, "shift": 50, "space": 65, "escape": 9, "caps": 66, "d": 40}
+AT_SPI, SYSTEM_PYTHON = "/usr/libexec/at-spi-bus-launcher", "/usr/bin/python3"
 HOTKEY = ("ctrl", "alt", "space")
 NO_DESKTOP = dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE"), "")
 NO_DESKTOP["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"  # notifications stay off the developer's own screen
+NO_DESKTOP |= {"DBUS_SYSTEM_BUS_ADDRESS": "disabled:", "XDG_CURRENT_DESKTOP": ""}  # nor does its lock count
 
 
 def require(*programs):
@@ -38,6 +41,61 @@ class Screen(ExitStack):
     def run(self, *command, **options):
         environment = {**os.environ, **self.environment}
         return subprocess.run(command, env=environment, stdout=subprocess.PIPE, timeout=60, **options).stdout
+
+
+class PrivateBus(Screen):
+    """A D-Bus daemon that stands for both the session's and the system's, and starts no service by itself."""
+
+    def __init__(self):
+        super().__init__()
+        folder = Path(self.enter_context(tempfile.TemporaryDirectory(prefix="bus-")))
+        rules = '<allow send_destination="*"/><allow receive_sender="*"/><allow own="*"/>'
+        (folder / "config").write_text(
+            f'<busconfig><listen>unix:path={folder}/bus</listen><policy context="default">{rules}</policy></busconfig>'
+        )
+        command = ("dbus-daemon", "--config-file", folder / "config", "--nofork", "--print-address")
+        self.address = self.spawn(*command, stdout=subprocess.PIPE, text=True).stdout.readline().strip()
+        self.variables = dict.fromkeys(("DBUS_SESSION_BUS_ADDRESS", "DBUS_SYSTEM_BUS_ADDRESS"), self.address)
+        self.variables["GSETTINGS_BACKEND"] = "memory"  # the developer's own settings stay as they are
+        self.environment = {**NO_DESKTOP, **self.variables, "XDG_RUNTIME_DIR": str(folder)}
+
+    def serve(self, name, answer):
+        """`answer` gets a call's path, method and arguments, and gives the reply's signature and value."""
+        from jeepney import HeaderFields, MessageType, message_bus, new_method_return
+        from jeepney.io.blocking import open_dbus_connection
+
+        connection = open_dbus_connection(self.address)
+        connection.send_and_get_reply(message_bus.RequestName(name))
+
+        def work():
+            with suppress(OSError), connection:
+                while call := connection.receive():
+                    if call.header.message_type == MessageType.method_call:
+                        fields = call.header.fields
+                        signature, value = answer(fields[HeaderFields.path], fields[HeaderFields.member], *call.body)
+                        connection.send(new_method_return(call, signature, (value,)))
+
+        threading.Thread(target=work, daemon=True).start()
+
+    def start_accessibility(self):
+        from parakeet_live.daemon.desktop.bus import Bus
+
+        self.spawn(AT_SPI, "--launch-immediately", stderr=subprocess.DEVNULL, stdout=subprocess.DEVNULL)
+        with closing(Bus(self.address)) as bus:
+            wait_until(lambda: bus.ask("org.a11y.Bus", "/org/a11y/bus", "org.a11y.Bus.GetAddress"), 30)
+
+
+class Form:
+    """A GTK window with a name field and a password field."""
+
+    def __init__(self, screen, title):
+        script, pipe = Path(__file__).with_name("form.py"), subprocess.PIPE
+        self.process = screen.spawn(SYSTEM_PYTHON, script, title, stdin=pipe, stdout=pipe, text=True)
+        self.ask("name")
+
+    def ask(self, command="read"):
+        print(command, file=self.process.stdin, flush=True)
+        return json.loads(self.process.stdout.readline())
 
 
 class XScreen(Screen):
@@ -77,8 +135,8 @@ class Field:
 
 
 @contextmanager
-def text_area(platform):
-    """A Chromium window on the environment's desktop. Gives a function that waits for its text to be as expected."""
+def chromium(platform, content):
+    """A page in a window on the environment's desktop."""
     flags = [
         f"--ozone-platform={platform}",
         "--disable-gpu",
@@ -91,7 +149,14 @@ def text_area(platform):
         driver.chromium.launch(executable_path=path, args=flags, headless=False) as browser,
     ):
         page = browser.new_page(no_viewport=True)
-        page.set_content("<textarea></textarea>")
+        page.set_content(content)
+        yield page
+
+
+@contextmanager
+def text_area(platform):
+    """Gives a function that waits for its text to be as expected."""
+    with chromium(platform, "<textarea></textarea>") as page:
         page.click("textarea")
 
         def expect(text):

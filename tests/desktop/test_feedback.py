@@ -13,16 +13,12 @@ from tests.stand_ins import StandIns
 MESSAGE = '-u <b> & "quote" \\n'
 
 
-@pytest.mark.parametrize(
-    ("platform", "program", "argument"),
-    [("darwin", "osascript", MESSAGE), ("linux", "notify-send", '-u &lt;b&gt; &amp; "quote" \\\\n')],
-)
-def test_a_message_stays_text(tmp_path, monkeypatch, platform, program, argument):
+def test_a_message_stays_text(tmp_path, monkeypatch):
     programs = StandIns(tmp_path, monkeypatch)
+    escaped = '-u &lt;b&gt; &amp; "quote" \\\\n'
+    program, argument = ("osascript", MESSAGE) if sys.platform == "darwin" else ("notify-send", escaped)
     programs.recorder(program)
-    with monkeypatch.context() as patch:
-        patch.setattr(sys, "platform", platform)
-        feedback.notify(MESSAGE)
+    feedback.notify(MESSAGE)
     assert programs.calls(program)[0][-2:] == ["Parakeet Live", argument]
 
 

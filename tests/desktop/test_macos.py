@@ -1,4 +1,4 @@
-"""The macOS code up to its boundary. What lies beyond it is listed in docs/mac.md."""
+"""The macOS code up to its boundary, on Linux. A Mac runs test_macos_frameworks.py instead."""
 
 import ctypes
 import importlib
@@ -15,9 +15,12 @@ import pytest
 
 from parakeet_live.daemon.config import Config, HotkeyConfig
 from parakeet_live.daemon.desktop.bindings import Bindings
+from parakeet_live.daemon.desktop.feedback import notify
+from parakeet_live.launchd.bundle import IDENTIFIER
 from tests.daemon_fixtures import wait_until
 from tests.desktop.dictating import Typing
 from tests.desktop.mac import Mac, PasteboardItem
+from tests.stand_ins import StandIns
 
 PACKAGE = "parakeet_live.daemon.desktop.macos"
 SPACE, ESCAPE, CONTROL_OPTION = 49, 53, 0x1800
@@ -25,6 +28,8 @@ SPACE, ESCAPE, CONTROL_OPTION = 49, 53, 0x1800
 
 @pytest.fixture
 def mac(monkeypatch, tmp_path):
+    if sys.platform == "darwin":
+        pytest.skip("a Mac has the real frameworks")
     if not shutil.which("cc"):
         pytest.skip("needs a C compiler for Carbon's stand-in")
     library = tmp_path / "Carbon"
@@ -50,16 +55,22 @@ def test_hold_tap_and_cancel_work_during_secure_input_and_repeats_are_ignored(ma
     bindings.run_once(HotkeyConfig(), False, 0)
     for down, time_ms in [(1, 0), (1, 500), (1, 530), (0, 2000), (1, 3000), (0, 3100)]:
         assert mac.carbon.finger(SPACE, CONTROL_OPTION, down, time_ms)
-    assert commands == ["toggle", "stop", "toggle"]
+    assert commands == ["toggle", "hold", "stop", "toggle", "hold", "release"]
     assert not mac.carbon.finger(ESCAPE, 0, 1, 4000)
     bindings.run_once(HotkeyConfig(), True, 0)
     assert mac.carbon.finger(ESCAPE, 0, 1, 5000) and mac.carbon.finger(ESCAPE, CONTROL_OPTION, 1, 6000)
-    assert commands[3:] == ["cancel", "cancel"]
-    assert "secure input" in [check.name for check in mac.desktop.permissions(Config(), ask=False)]
-    assert mac.activities == [0xEFFFFF]  # no App Nap
+    assert commands[6:] == ["cancel", "cancel"]
+    assert len(mac.activities) == 1  # against App Nap, for as long as the key is bound
     bindings.close()
     assert mac.activities == []
     assert not mac.carbon.finger(SPACE, CONTROL_OPTION, 1, 9000)
+
+
+def test_the_application_has_launched_with_no_documents_before_a_key_is_bound(mac):
+    mac.desktop.hotkeys(pytest.fail).close()
+    steps = [name.removeprefix("application.")[:9] for name, *_ in mac.launch.mock_calls]
+    assert steps.index("defaults") < steps.index("finishLau") < steps.index("nextEvent")
+    assert mac.launch.defaults.call_args[0][0]["NSTreatUnknownArgumentsAsOpen"] == "NO"
 
 
 def test_a_hotkey_that_another_application_has_is_reported(mac):
@@ -81,20 +92,61 @@ def test_a_hotkey_that_is_also_a_shortcut_of_the_systems_is_pointed_out(mac, key
     assert mac.variable("unreleased").value == 0
 
 
-def test_text_goes_in_short_events_with_no_modifiers_and_whole_characters(mac):
+def test_each_event_has_one_whole_character_and_no_modifiers(mac):
     text = "a" + "😀" * 15 + " Größe\nnext"
     mac.typing.dictate(text)
     mac.typing.dictate("one\ntwo", press_return=True)
     assert mac.typed() == text.replace("\n", " ") + " one<36>two "
+    assert max(len(event.text) for event in mac.posted) == 1
     assert {event.flags for event in mac.posted} == {0}
     assert [event.down for event in mac.posted] == [True, False] * (len(mac.posted) // 2)
 
 
-@pytest.mark.parametrize("cause", ["Accessibility", "secure input"])
-def test_nothing_is_typed_without_permission_or_into_a_password(mac, cause):
-    mac.trusted, mac.variable("secure").value = cause != "Accessibility", cause == "secure input"
+@pytest.mark.parametrize(
+    ("state", "cause"),
+    [
+        ({"trusted": False}, "Accessibility"),
+        ({"subrole": "AXSecureTextField"}, "password field"),
+        ({"session": {"CGSSessionScreenIsLocked": True}, "subrole": "AXSecureTextField"}, "screen is locked"),
+        ({"session": {"kCGSSessionOnConsoleKey": False}}, "screen is locked"),
+    ],
+)
+def test_nothing_is_typed_without_permission_into_a_password_or_past_a_lock(mac, state, cause):
+    mac.variable("secure").value = 1
+    vars(mac).update(state)
     mac.typing.dictate("text")
     assert mac.posted == [] and cause in mac.typing.failures[0]
+
+
+def test_secure_input_that_another_program_holds_does_not_stop_typing(mac):
+    mac.variable("secure").value, mac.subrole = 1, "AXSearchField"
+    mac.typing.dictate("text")
+    assert (mac.typed(), mac.typing.failures) == ("text ", [])
+
+
+@pytest.mark.parametrize(("text", "typed"), [("はい。", "はい。"), ("日本", "日本"), ("ไทย", "ไทย"), ("한국", "한국 ")])
+def test_no_space_closes_a_script_without_spaces(mac, text, typed):
+    mac.typing.dictate(text)
+    assert mac.typed() == typed
+
+
+@pytest.mark.parametrize(("bundle", "allowed"), [(IDENTIFIER, True), (IDENTIFIER, False), ("org.python.python", True)])
+def test_the_bundle_notifies_in_its_own_name_if_it_may(mac, tmp_path, monkeypatch, bundle, allowed):
+    programs, message = StandIns(tmp_path, monkeypatch), '-e "quote" \\n'
+    programs.recorder("osascript")
+    mac.bundle, mac.may_notify = bundle, allowed
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        notify(message)
+    scripted = [call[-1] for call in programs.calls("osascript")]
+    assert (mac.notified, scripted) == (([message], []) if bundle == IDENTIFIER and allowed else ([], [message]))
+
+
+def test_frameworks_that_cannot_be_imported_leave_the_typing(mac, monkeypatch):
+    mac.bundle = IDENTIFIER
+    for name in ("AVFoundation", "UserNotifications"):
+        monkeypatch.setitem(sys.modules, name, None)
+    assert importlib.reload(sys.modules[PACKAGE]).MacDesktop().permissions(Config(), ask=True)[0].result == "note"
 
 
 @pytest.mark.parametrize(("change", "goes_on"), [({"process": 7}, 0), ({"window": "second"}, 0), ({"window": None}, 1)])
@@ -152,7 +204,7 @@ def test_pasting_on_dvorak_is_transient_and_restores_every_item_and_type(mac):
     assert (
         item["public.utf8-plain-text"] == "Größe ".encode() and "org.nspasteboard.TransientType" in item and host_only
     )
-    assert mac.board.items == copied
+    assert mac.board.items == copied and mac.board.options == host_only
     assert mac.variable("unreleased").value == 0
 
 

@@ -6,14 +6,14 @@ import subprocess
 import pytest
 
 from parakeet_live.daemon.config import TypingConfig
-from parakeet_live.daemon.desktop import wayland
-from parakeet_live.daemon.desktop.chords import Chord
-from parakeet_live.daemon.desktop.tools import Dotool
-from parakeet_live.models.errors import UserError
 from tests.daemon_fixtures import wait_until
 from tests.desktop.screens import text_area
-from tests.stand_ins import StandIns
 from tests.support import words
+
+pytest.importorskip("jeepney", reason="needs Linux")
+
+from parakeet_live.daemon.desktop import wayland
+from parakeet_live.daemon.desktop.tools import Wtype
 
 TEXT = "-n Größe: 5 € “Ёж” ÉTÉ 日本 😀 $(x); \\t"
 
@@ -89,21 +89,8 @@ def test_modifiers_are_read_from_the_keyboard_where_that_is_allowed(monkeypatch,
     (tmp_path / "by-path").mkdir()
     (tmp_path / "by-path/usb-0-event-kbd").touch()
     monkeypatch.setattr(wayland, "INPUT_DEVICES", tmp_path)
-    keyboard = wayland.WaylandKeyboard(Dotool(), lambda: 0.0)
+    keyboard = wayland.WaylandKeyboard(Wtype(), lambda: 0.0, lambda: None)
     for code, is_modifier in {30: False, 29: True, 125: True}.items():  # A, left Ctrl, left Super
         monkeypatch.setattr(wayland.fcntl, "ioctl", lambda *_, code=code: (1 << code).to_bytes(96, "little"))
         assert bool(keyboard.obstacle()) == is_modifier
     keyboard.close()
-
-
-def test_dotool_is_the_fallback_and_never_reads_text_as_a_command(tmp_path, monkeypatch):
-    stand_in = StandIns(tmp_path, monkeypatch).shell
-    stand_in("wtype", "echo 'Compositor does not support the virtual keyboard protocol' >&2; exit 1")
-    monkeypatch.setenv("PATH", str(tmp_path / "bin"))
-    with pytest.raises(UserError, match=r"virtual keyboard.*needs wtype .* or dotool"):
-        wayland.WaylandDesktop().keyboard(TypingConfig(), lambda: None)
-    stand_in("dotool", f'/bin/cat >> "{tmp_path}/commands"')
-    keyboard = wayland.WaylandDesktop().keyboard(TypingConfig(), lambda: None)
-    keyboard.type(" one\nkey super+l")
-    keyboard.press(Chord.parse("ctrl+v"))
-    assert (tmp_path / "commands").read_text() == "type  one\nkey enter\ntype key super+l\nkey ctrl+x:v\n"

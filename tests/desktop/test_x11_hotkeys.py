@@ -13,6 +13,8 @@ from parakeet_live.daemon.desktop.bindings import HOLD_S, Bindings
 from tests.daemon_fixtures import wait_until
 from tests.desktop.screens import HOTKEY, XtestKeyboard
 
+TAP = ["toggle", "hold", "release"]
+
 
 class Listening:
     def __init__(self, desktop):
@@ -59,13 +61,13 @@ def test_words_are_typed_while_the_key_and_its_modifiers_are_down(x11, typing, h
         time.sleep(HOLD_S)  # long enough for auto-repeat
         commit(" and three more.")
         field.expect("Two words and three more.")
-        assert hotkey.settle() == ["toggle"]
+        assert hotkey.settle() == ["toggle", "hold"]
         keyboard.up(*reversed(HOTKEY))
-        wait_until(lambda: len(hotkey.commands) > 1, 30)
+        wait_until(lambda: len(hotkey.commands) > 2, 30)
     keyboard.down("d")
     keyboard.up("d")  # no modifier is stuck
     wait_until(lambda: field.text.startswith("Two words and three more. d"), 30)
-    assert hotkey.settle() == ["toggle", "stop"]
+    assert hotkey.settle() == ["toggle", "hold", "stop"]
 
 
 def test_any_order_of_release_stops_once(x11, hotkey):
@@ -75,8 +77,8 @@ def test_any_order_of_release_stops_once(x11, hotkey):
         keyboard.down(*HOTKEY)
         time.sleep(HOLD_S + 0.02)
         keyboard.up(*order)
-        wait_until(lambda: len(hotkey.commands) > 1, 30)
-        assert hotkey.settle() == ["toggle", "stop"]
+        wait_until(lambda: len(hotkey.commands) > 2, 30)
+        assert hotkey.settle() == ["toggle", "hold", "stop"]
 
 
 def test_taps_toggle_even_if_the_daemon_is_busy_and_caps_lock_is_on(x11, hotkey):
@@ -86,7 +88,7 @@ def test_taps_toggle_even_if_the_daemon_is_busy_and_caps_lock_is_on(x11, hotkey)
         keyboard.tap(*HOTKEY)
         time.sleep(HOLD_S)
         keyboard.tap(*HOTKEY)
-    assert hotkey.settle() == ["toggle", "toggle"]
+    assert hotkey.settle() == TAP * 2
 
 
 def test_auto_repeat_that_queued_up_is_one_hold(x11, hotkey):
@@ -96,7 +98,7 @@ def test_auto_repeat_that_queued_up_is_one_hold(x11, hotkey):
         keyboard.down(*HOTKEY)
         time.sleep(HOLD_S + 0.2)
         keyboard.up(*reversed(HOTKEY))
-    assert hotkey.settle() == ["toggle", "stop"]
+    assert hotkey.settle() == ["toggle", "hold", "stop"]
 
 
 def test_escape_cancels_during_a_hold_and_otherwise_belongs_to_the_application(x11, hotkey):
@@ -106,14 +108,14 @@ def test_escape_cancels_during_a_hold_and_otherwise_belongs_to_the_application(x
     hotkey.dictating = True
     hotkey.settle()
     keyboard.tap("escape")
-    assert hotkey.settle() == ["toggle", "cancel"]
+    assert hotkey.settle() == ["toggle", "hold", "cancel"]
     hotkey.dictating = False
     hotkey.settle()
     keyboard.up(*HOTKEY)
     keyboard.tap("escape")
     wait_until(lambda: field.ask()["keys"].count("Escape") == 2, 30)
     keyboard.tap(*HOTKEY)
-    assert hotkey.settle()[-1] == "toggle"
+    assert hotkey.settle()[-3:] == TAP
 
 
 def test_a_letter_follows_the_layout_and_the_config(x11, hotkey):
@@ -126,7 +128,7 @@ def test_a_letter_follows_the_layout_and_the_config(x11, hotkey):
     x11.run("setxkbmap", "us", "dvorak", check=True)  # where QWERTY has D
     hotkey.settle()
     keyboard.tap("super", "d")
-    assert hotkey.settle() == ["toggle"]
+    assert hotkey.settle() == TAP
 
 
 def test_a_key_that_is_taken_is_reported_once_and_had_when_it_is_free(x11, typing, hotkey, monkeypatch):
@@ -137,7 +139,7 @@ def test_a_key_that_is_taken_is_reported_once_and_had_when_it_is_free(x11, typin
         hotkey.close()
         wait_until(lambda: second.bindings.check.result == "ok")
         x11.keyboard().tap(*HOTKEY)
-        assert second.settle() == ["toggle"]
+        assert second.settle() == TAP
 
 
 def test_losing_the_display_stops_the_dictation_and_is_reported(x11, hotkey):

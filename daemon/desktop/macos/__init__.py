@@ -5,14 +5,13 @@ from contextlib import AbstractContextManager, suppress
 from functools import partial
 
 import ApplicationServices
-import AVFoundation
 
 from parakeet_live.daemon.config import Config, TypingConfig
 from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
-from parakeet_live.daemon.desktop.macos import carbon, pasteboard
+from parakeet_live.daemon.desktop.macos import carbon, focus, notifications, pasteboard
 from parakeet_live.daemon.desktop.macos.hotkeys import MacHotkeys
-from parakeet_live.daemon.desktop.macos.keyboard import SECURE_INPUT, MacKeyboard
+from parakeet_live.daemon.desktop.macos.keyboard import MacKeyboard
 from parakeet_live.daemon.desktop.macos.main_thread import on_main_thread
 from parakeet_live.models.errors import UserError
 
@@ -33,15 +32,11 @@ class MacDesktop:
     paste_key = "cmd+v"
 
     def permissions(self, config: Config, ask: bool) -> list[Check]:
-        device, audio = AVFoundation.AVCaptureDevice, AVFoundation.AVMediaTypeAudio
-        status = device.authorizationStatusForMediaType_(audio)
-        if ask and status == _NOT_ASKED:
-            device.requestAccessForMediaType_completionHandler_(audio, lambda granted: None)
+        if ask:
+            notifications.ask_permission()
+        checks = [_microphone(ask)]
         if ask and config.typing.method != "off":
             ApplicationServices.AXIsProcessTrustedWithOptions({ApplicationServices.kAXTrustedCheckOptionPrompt: True})
-        checks = [_MICROPHONE[status]]
-        if on_main_thread(carbon.secure_input):
-            checks.append(Check("secure input", "note", f"{SECURE_INPUT}: the hotkey works, but nothing is typed"))
         with suppress(UserError):  # a key that cannot be had is the hotkey's own check to report
             if (key := config.hotkey.key) and on_main_thread(partial(carbon.is_system_shortcut, Chord.parse(key))):
                 checks.append(Check("shortcut", "note", f"macOS uses {key} too. {_FREE_THE_KEY}"))
@@ -53,5 +48,23 @@ class MacDesktop:
     def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> MacKeyboard:
         return MacKeyboard()
 
+    def locked(self) -> bool:
+        return focus.screen_locked()
+
+    def in_password_field(self) -> bool:
+        return focus.in_password_field()
+
     def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
         return pasteboard.lend(text, wait_s)
+
+
+def _microphone(ask: bool) -> Check:
+    try:
+        import AVFoundation
+    except ImportError as error:  # a framework that does not match PyObjC's core must not take the hotkey with it
+        return Check("permission", "note", f"cannot ask macOS about the microphone: {error}")
+    device, audio = AVFoundation.AVCaptureDevice, AVFoundation.AVMediaTypeAudio
+    status = device.authorizationStatusForMediaType_(audio)
+    if ask and status == _NOT_ASKED:
+        device.requestAccessForMediaType_completionHandler_(audio, lambda granted: None)
+    return _MICROPHONE[status]

@@ -17,7 +17,7 @@ from parakeet_live.models.errors import UserError
 _ACTIONS: tuple[Action, ...] = get_args(Action)
 _SIGNATURE = four_characters("PkLv")
 _PRESSED, _RELEASED = 5, 6
-_EXCLUSIVE = 1  # without it, a key that another application has is registered with no error
+_EXCLUSIVE = 1  # a clash is reported only if the other application asked for this too
 _ALREADY_EXISTS, _NOT_HANDLED = -9878, -9874
 _SLOWEST_REPEAT_S = 2.5
 
@@ -26,9 +26,12 @@ class MacHotkeys:
     def __init__(self, listener: Callable[[KeyEvent], None]) -> None:
         self._listener = listener
         self._carbon = carbon.library()
+        # Or AppKit would try to open the interpreter's arguments as documents.
+        Foundation.NSUserDefaults.standardUserDefaults().registerDefaults_({"NSTreatUnknownArgumentsAsOpen": "NO"})
         self._application = AppKit.NSApplication.sharedApplication()
         self._application.setActivationPolicy_(AppKit.NSApplicationActivationPolicyAccessory)
         self._application.finishLaunching()
+        self.pump(0)  # a key that is registered before the launch has been handled may never be delivered
         # Recording does not keep App Nap from slowing an application that has no window. The Mac may still sleep.
         self._activity = Foundation.NSProcessInfo.processInfo().beginActivityWithOptions_reason_(
             Foundation.NSActivityUserInitiatedAllowingIdleSystemSleep, "Waiting for the dictation hotkey"

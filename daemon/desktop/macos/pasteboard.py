@@ -47,7 +47,8 @@ def _borrow(text: str) -> tuple[list[Item], int]:
 def _restore(saved: list[Item], change: int) -> None:
     board = AppKit.NSPasteboard.generalPasteboard()
     if board.changeCount() == change:
-        board.clearContents()
+        # Whether it was host only cannot be read, and a copied password must not reach other devices.
+        board.prepareForNewContentsWithOptions_(AppKit.NSPasteboardContentsCurrentHostOnly)
         _write(board, saved)
 
 

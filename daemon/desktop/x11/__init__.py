@@ -4,7 +4,9 @@ from collections.abc import Callable
 from contextlib import AbstractContextManager
 
 from parakeet_live.daemon.config import Config, TypingConfig
+from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
+from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS
 from parakeet_live.daemon.desktop.x11.clipboard import X11Clipboard
 from parakeet_live.daemon.desktop.x11.hotkeys import X11Hotkeys
@@ -17,6 +19,7 @@ class X11Desktop:
     def __init__(self) -> None:
         self._hotkey_modifiers: set[int] = set()  # key codes that went down for the hotkey and have not come up
         self._clipboard: X11Clipboard | None = None
+        self.locked, self.in_password_field = ScreenLock().locked, Accessibility().in_password_field
 
     def permissions(self, config: Config, ask: bool) -> list[Check]:
         return []

@@ -28,6 +28,8 @@ _NO_KEY = 8  # the lowest key code, which no keyboard sends
 class X11Keyboard:
     def __init__(self, hotkey_modifiers: set[int], tool: Tool | None = None) -> None:
         self.name = tool.name if tool else "XTEST"
+        if tool:
+            tool.prepare()
         self._xkb = _xkbcommon()
         self._tool = tool
         self._hotkey_modifiers = hotkey_modifiers

@@ -1,0 +1,128 @@
+"""Follows the focus through AT-SPI, the bus on which Linux applications describe themselves. It reads no text."""
+
+import threading
+import time
+from collections.abc import Iterator
+from contextlib import closing, suppress
+from itertools import islice
+from typing import Any
+
+from jeepney import HeaderFields, MatchRule, message_bus
+from jeepney.io.blocking import open_dbus_connection
+
+from parakeet_live.daemon.desktop.bus import PROPERTIES, UNREACHABLE, Bus, method_call, session_bus
+
+RETRY_S = 10.0
+FLICKER_S = 0.3  # a window loses the focus for a moment when a keyboard is added or a shortcut is pressed
+_LAUNCHER = ("org.a11y.Bus", "/org/a11y/bus")
+_REGISTRY = "org.a11y.atspi.Registry"
+_EVENTS = ("window:activate", "window:deactivate", "object:state-changed:focused")
+_ACTIVE, _FOCUSED, _SHOWING = 1, 12, 25  # AtspiStateType
+_PASSWORD_TEXT = 40  # AtspiRole
+_SEARCHED = 500  # elements, for the focus as it was before the first event
+
+Element = tuple[str, str]  # the application's name on the bus, and a path
+
+
+class Accessibility:
+    """Events keep it current, so that a question costs the typist nothing."""
+
+    def __init__(self) -> None:
+        self._session = session_bus(start_services=True)
+        self._bus = Bus("")
+        self._window: Element | None = None
+        self._password_field: Element | None = None  # if that is what took the focus last
+        self._activated, self._left_at = threading.Event(), 0.0
+        self._follow()
+
+    def window(self) -> Element | None:
+        """The active one. None if its application does not describe itself."""
+        window = self._window
+        self._catch_up()
+        return self._window or window
+
+    def in_password_field(self) -> bool:
+        self._catch_up()
+        field = self._password_field
+        return field is not None and self._has_state(field, _FOCUSED)
+
+    def _catch_up(self) -> None:
+        if not self._thread.is_alive() and time.monotonic() - self._tried_at > RETRY_S:
+            self._follow()
+        self._activated.wait(max(self._left_at + FLICKER_S - time.monotonic(), 0))
+
+    def _follow(self) -> None:
+        self._tried_at = time.monotonic()
+        self._thread = threading.Thread(target=self._work, name="accessibility", daemon=True)
+        self._thread.start()
+
+    def _work(self) -> None:
+        if not (address := self._session.ask(*_LAUNCHER, "org.a11y.Bus.GetAddress")):
+            return
+        # Qt and the browsers describe themselves only once an assistive tool has set this.
+        self._session.ask(*_LAUNCHER, f"{PROPERTIES}.Set", "ssv", "org.a11y.Status", "IsEnabled", ("b", True))
+        self._bus = Bus(address, start_services=True)
+        with suppress(*UNREACHABLE), closing(self._bus), open_dbus_connection(address) as events:
+            self._subscribe(events)
+            self._search()
+            while True:
+                self._on_event(events.receive())
+        self._window = self._password_field = None
+
+    def _subscribe(self, events: Any) -> None:
+        focus = MatchRule(type="signal", interface="org.a11y.atspi.Event.Object", member="StateChanged")
+        focus.add_arg_condition(0, "focused")
+        windows = MatchRule(type="signal", interface="org.a11y.atspi.Event.Window")
+        for rule in (focus, windows, MatchRule(type="signal", member="NameOwnerChanged")):
+            events.send_and_get_reply(message_bus.AddMatch(rule))
+        for event in _EVENTS:  # applications send only what somebody has asked for
+            events.send(method_call(_REGISTRY, "/org/a11y/atspi/registry", f"{_REGISTRY}.RegisterEvent", "s", event))
+
+    def _on_event(self, event: Any) -> None:
+        fields = event.header.fields
+        member, element = fields.get(HeaderFields.member), (fields[HeaderFields.sender], fields.get(HeaderFields.path))
+        if member == "Activate":
+            self._activate(element)
+        elif member == "Deactivate" and element == self._window:
+            self._left_at = time.monotonic()
+            self._activated.clear()
+            self._window = None
+        elif member == "StateChanged" and event.body[1]:
+            self._focus(element)
+        elif member == "NameOwnerChanged" and not event.body[2]:  # an application has gone
+            self._window, self._password_field = (
+                None if known and known[0] == event.body[0] else known for known in (self._window, self._password_field)
+            )
+
+    def _activate(self, window: Element) -> None:
+        self._window = window
+        self._activated.set()
+        self._ask(window, "GetAttributes")  # Chromium describes its pages only to a tool that has asked this
+
+    def _focus(self, element: Element) -> None:
+        self._password_field = element if self._ask(element, "GetRole") == _PASSWORD_TEXT else None
+
+    def _search(self) -> None:
+        for application in self._children((_REGISTRY, "/org/a11y/atspi/accessible/root")):
+            for window in self._children(application):
+                if self._has_state(window, _ACTIVE):
+                    self._activate(window)
+                    for element in islice(self._showing(window), _SEARCHED):
+                        if self._has_state(element, _FOCUSED):
+                            self._focus(element)
+
+    def _showing(self, parent: Element) -> Iterator[Element]:
+        for child in self._children(parent):
+            yield child
+            if self._has_state(child, _SHOWING):
+                yield from self._showing(child)
+
+    def _children(self, element: Element) -> list[Element]:
+        return [(name, path) for name, path in self._ask(element, "GetChildren") or () if name]
+
+    def _has_state(self, element: Element, state: int) -> bool:
+        words = self._ask(element, "GetState")
+        return bool(words and words[0] >> state & 1)
+
+    def _ask(self, element: Element, method: str) -> Any:
+        return self._bus.ask(*element, f"org.a11y.atspi.Accessible.{method}")
