@@ -14,6 +14,7 @@ from parakeet_live.daemon.desktop.bus import PROPERTIES, UNREACHABLE, Bus, metho
 
 RETRY_S = 10.0
 FLICKER_S = 0.3  # a window loses the focus for a moment when a keyboard is added or a shortcut is pressed
+NEWCOMER_S = 1.0  # a new application can take the focus before it has learnt that anyone listens
 _LAUNCHER = ("org.a11y.Bus", "/org/a11y/bus")
 _REGISTRY = "org.a11y.atspi.Registry"
 _EVENTS = ("window:activate", "window:deactivate", "object:state-changed:focused")
@@ -32,6 +33,7 @@ class Accessibility:
         self._bus = Bus("")
         self._window: Element | None = None
         self._password_field: Element | None = None  # if that is what took the focus last
+        self._newcomer = False
         self._activated, self._left_at = threading.Event(), 0.0
         self._follow()
 
@@ -66,7 +68,12 @@ class Accessibility:
             self._subscribe(events)
             self._search()
             while True:
-                self._on_event(events.receive())
+                try:
+                    self._on_event(events.receive(timeout=NEWCOMER_S if self._newcomer else None))
+                except TimeoutError:
+                    self._newcomer = False
+                    if self._window is None:
+                        self._search()
         self._window = self._password_field = None
 
     def _subscribe(self, events: Any) -> None:
@@ -89,7 +96,9 @@ class Accessibility:
             self._window = None
         elif member == "StateChanged" and event.body[1]:
             self._focus(element)
-        elif member == "NameOwnerChanged" and not event.body[2]:  # an application has gone
+        elif member == "NameOwnerChanged" and event.body[2]:
+            self._newcomer = True
+        elif member == "NameOwnerChanged":  # an application has gone
             self._window, self._password_field = (
                 None if known and known[0] == event.body[0] else known for known in (self._window, self._password_field)
             )
