@@ -15,6 +15,12 @@ from parakeet_live.models.spec import Checkpoint, Floats
 CACHE_LIMIT_BYTES = 256 << 20
 
 
+def _wire_weights() -> None:
+    """Or macOS pages them out during a long rest, and the first words wait. A small Mac keeps most of its memory."""
+    recommended = int(mx.device_info(mx.Device(mx.gpu))["max_recommended_working_set_size"])
+    mx.set_wired_limit(min(mx.get_active_memory(), recommended // 4))
+
+
 class MlxEngine:
     name = "mlx"
     workers = 1
@@ -33,6 +39,8 @@ class MlxEngine:
         self.tables: Mapping[str, mx.array] = {
             name: make.constant(build()) for name, build in blueprint.tables(spec, make).items()
         }
+        if mx.metal.is_available():
+            _wire_weights()
 
     def run(self, stage: str, *inputs: mx.array) -> Sequence[mx.array]:
         outputs: Sequence[mx.array] = self._stages[stage](*inputs)

@@ -2,7 +2,6 @@
 
 import shutil
 import sys
-from contextlib import suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -48,8 +47,8 @@ def _load_converted(source: checkpoints.Source, precision: "Precision", batch: b
     from parakeet_live.models.engine_onnx import open_converted
 
     folder = checkpoints.converted_folder(source) / f"{precision}-v{GRAPH_VERSION}"
-    with suppress(Exception):  # missing or damaged: ONNX Runtime's errors have no narrower base class
-        return open_converted(folder, batch)
+    if network := open_converted(folder, batch):
+        return network
 
     from filelock import FileLock
 
@@ -59,13 +58,15 @@ def _load_converted(source: checkpoints.Source, precision: "Precision", batch: b
     try:
         checkpoints.make_converted_folder(source)
         with FileLock(folder.with_name(f"{folder.name}.lock")):
-            with suppress(Exception):  # another process may have converted it while this one waited
-                return open_converted(folder, batch)
+            if network := open_converted(folder, batch):  # another process converted it while this one waited
+                return network
             convert(checkpoint, precision, folder)
     except OSError as error:
         raise UserError(f"cannot write the converted model in {folder.parent}: {error.strerror or error}") from None
     _remove_older_versions(folder.parent)
-    return open_converted(folder, batch)
+    if network := open_converted(folder, batch):
+        return network
+    raise UserError(f"the model was converted, but {folder} cannot be read back")
 
 
 def _remove_older_versions(conversions: Path) -> None:

@@ -7,6 +7,9 @@ from typing import Literal
 import numpy as np
 from numpy.typing import NDArray
 
+from parakeet_live.models.errors import UserError
+from parakeet_live.models.languages import base, tag
+
 Floats = NDArray[np.float32]
 
 RATE = 16_000
@@ -71,13 +74,14 @@ class Spec:
         return mel_frames
 
     def prompt_index(self, language: str | None) -> int:
-        """An exact name, or else the first region of that language. Raises StopIteration if there is none."""
+        """An exact name, or else the first region of that language."""
         if language is None:
             return self.prompts.get("auto", 0)
-        names = {name.lower(): index for name, index in self.prompts.items()}
-        wanted = language.lower()
-        near = (index for name, index in names.items() if name.split("-")[0] == wanted.split("-")[0])
-        return names[wanted] if wanted in names else next(near)
+        indices = [index for name, index in self.prompts.items() if tag(name) == tag(language)]
+        indices += [index for name, index in self.prompts.items() if base(name) == base(language)]
+        if not indices:
+            raise UserError(f"the model has no language {language!r}")
+        return indices[0]
 
 
 @dataclass(frozen=True)

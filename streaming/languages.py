@@ -6,18 +6,16 @@ from collections.abc import Sequence
 import numpy as np
 from numpy.typing import NDArray
 
+from parakeet_live.models.languages import LETTERS, base, is_language
 from parakeet_live.models.spec import Spec
+
+__all__ = ["SCRIPTS", "base", "may_speak", "other_scripts", "spoken_by"]
 
 SCRIPTS = {
     **dict.fromkeys("cs da de en es et fi fr hr hu it lt lv mt nl pl pt ro sk sl sv".split(), "LATIN"),  # noqa: SIM905
     **dict.fromkeys(("bg", "ru", "uk"), "CYRILLIC"),
     "el": "GREEK",
 }
-
-
-def base(language: str) -> str:
-    """`en-GB` and `en_GB` are `en`."""
-    return language.replace("_", "-").split("-")[0].lower()
 
 
 def _script(letter: str) -> str:
@@ -31,8 +29,23 @@ def spoken_by(spec: Spec) -> tuple[str, ...]:
     letters = [letter for piece in spec.pieces for letter in piece if letter.isalpha()]
     if sum(not letter.isascii() for letter in letters) < len(letters) / 200:
         return ("en",)
-    scripts = set(map(_script, set(letters)))
-    return ("ja",) if "HIRAGANA" in scripts else tuple(sorted(k for k, script in SCRIPTS.items() if script in scripts))
+    alphabet = set("".join(letters).lower())
+    scripts = set(map(_script, alphabet))
+    if "HIRAGANA" in scripts:
+        return ("ja",)
+    if scripts >= set(SCRIPTS.values()):
+        return tuple(sorted(SCRIPTS))
+    found = {code for code, needed in LETTERS.items() if needed and needed <= alphabet}
+    mixed = scripts != {"LATIN"} and sum(map(str.isascii, letters)) > len(letters) / 4
+    return tuple(sorted(found | {"en"} if mixed else found))
+
+
+def may_speak(spec: Spec, language: str) -> bool:
+    """A fine-tune often keeps its parent's tokenizer, so only a language that it cannot write is ruled out."""
+    if base(language) in spoken_by(spec):
+        return True
+    alphabet = set("".join(spec.pieces).lower())
+    return not spec.prompts and is_language(language) and LETTERS.get(base(language), frozenset()) <= alphabet
 
 
 def other_scripts(language: str, texts: Sequence[str]) -> NDArray[np.intp] | None:

@@ -17,7 +17,7 @@ from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.vocabulary import Vocabulary
 from parakeet_live.streaming.words import Piece, Word, into_words, token_texts
 
-Primers = Callable[[str], Floats]  # a language -> one whole sentence spoken in it
+Primers = Callable[[str], Floats | None]  # a language -> one whole sentence spoken in it, if there is one
 
 
 class Reader:
@@ -26,6 +26,8 @@ class Reader:
         self.network, self._primers = network, primers
         self.texts = token_texts(spec)
         self.cased = any(text != text.lower() for text in self.texts)
+        spoken = languages.spoken_by(spec)
+        self._usual_language = "en" if "en" in spoken else spoken[0] if len(spoken) == 1 else ""
         self.cache_aware = spec.attention == "chunked"
         self.needs_primer = bool(spec.predictor_layers) and not self.cache_aware
         # The last third of the layers is where a transducer decides to fall silent. Earlier layers adapt to the voice,
@@ -52,7 +54,7 @@ class Reader:
         )
 
     def primer(self, language: str | None) -> Memory | None:
-        return self._primer(languages.base(language or "en")) if self.needs_primer else None
+        return self._primer(languages.base(language or self._usual_language)) if self.needs_primer else None
 
     def memory(self, language: str | None, room: int, voice: Memory | None = None) -> Memory:
         """Primed, with `room` for more frames. `voice` is earlier speech, whose language then carries over."""
@@ -65,12 +67,13 @@ class Reader:
         return memory
 
     def context(self, options: Options) -> Sequence[int]:
-        """Of a cache-aware model's trained look-aheads: its default, the shortest above none, or the longest."""
+        """Of a cache-aware model's trained look-aheads: the shortest above none, one between, or the longest."""
         if not self.cache_aware:
             return ()
         contexts = self.network.spec.contexts
         ordered = sorted([context for context in contexts if context[1]] or contexts, key=lambda context: context[1])
-        return {"low": ordered[0], "balanced": contexts[0], "battery": ordered[-1]}[options.latency]
+        between = ordered[-2] if len(ordered) > 2 and contexts[0] == ordered[-1] else contexts[0]
+        return {"low": ordered[0], "balanced": between, "battery": ordered[-1]}[options.latency]
 
     def words(self, decoder: Decoder, emissions: Sequence[Emission]) -> list[Word]:
         words = into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
@@ -79,9 +82,11 @@ class Reader:
     def has_words(self, emissions: Sequence[Emission]) -> bool:
         return any(letter.isalnum() for emission in emissions for letter in self.texts[emission.token])
 
-    def _encode_primer(self, language: str) -> Memory:
+    def _encode_primer(self, language: str) -> Memory | None:
+        if (samples := self._primers(language)) is None:
+            return None
         network = self.network
-        frames = network.subsample(whole_features(network.spec, self._primers(language)))
+        frames = network.subsample(whole_features(network.spec, samples))
         memory = Memory(network.spec, network.engine, len(frames), pinned_from=self.primed_from)
         complete(network.encoding([Passage(frames, memory)]))
         return memory.excerpt(len(frames))

@@ -2,6 +2,7 @@ import json
 from dataclasses import dataclass
 from pathlib import Path
 
+import mlx.core as mx
 import numpy as np
 import pytest
 from hypothesis import settings
@@ -13,6 +14,9 @@ pytest_plugins = ["tests.daemon_fixtures"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
+
+# Exact comparisons need float32, and products that do not depend on the batch. Daemons that tests start use the GPU.
+mx.set_default_device(mx.cpu)
 
 SPEECH = Path(__file__).parent / "speech"
 

@@ -1,6 +1,7 @@
 """`bench`: what this machine makes of the model, measured in real time."""
 
 import argparse
+import ctypes
 import json
 import sys
 import time
@@ -56,7 +57,7 @@ def run(arguments: argparse.Namespace) -> int:
     print(f"Listening in real time for {len(speech) / RATE + SILENCE_S:.0f} s...", file=sys.stderr)
     job, room = recognizer.stream(options), np.random.default_rng(0).normal(0, 3e-4, SILENCE_S * RATE)
     messages, cores_speaking = _play(job, speech, BLOCK)
-    resident = process.memory_info().rss
+    resident = _memory(process, recognizer.engine_name)
     cores_silent = _play(job, room.astype(np.float32), round(REST_S * RATE))[1]
     whole = [to_message(event) for event in recognizer.file(options).feed(speech, end=True)]
     if not (measured := delays(messages, whole)).shown:
@@ -82,6 +83,15 @@ def run(arguments: argparse.Namespace) -> int:
     table = "\n".join(f"{LABELS[name]:<44}{value}" for name, value in figures.items())
     print(json.dumps(figures) if arguments.json else table)
     return 0
+
+
+def _memory(process: psutil.Process, engine: str) -> int:
+    """On macOS the resident size can leave out Metal's buffers, which the footprint counts."""
+    if psutil.MACOS and engine == "mlx":
+        usage = (ctypes.c_uint64 * 12)()  # struct rusage_info_v0
+        if ctypes.CDLL(None).proc_pid_rusage(process.pid, 0, usage) == 0:
+            return int(usage[9])  # ri_phys_footprint
+    return int(process.memory_info().rss)
 
 
 def _read(path: Path) -> Floats:

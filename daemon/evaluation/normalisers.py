@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Callable
 from functools import cache
 
+from parakeet_live.models.languages import base
 from parakeet_live.streaming.words import UNSPACED
 
 Normaliser = Callable[[str, str], list[str]]
@@ -26,7 +27,7 @@ def unicode(text: str, language: str = "") -> list[str]:
 
 def whisper(text: str, language: str = "") -> list[str]:
     """Whisper's English rules, which unify numbers, spellings and contractions; for other languages its basic ones."""
-    return _whisper(english=re.split("[-_]", language.lower())[0] in ("", "en", "eng", "english"))(text).split()
+    return _whisper(english=base(language) in ("", "en"))(text).split()
 
 
 @cache

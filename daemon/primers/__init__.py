@@ -7,8 +7,10 @@ from parakeet_live.daemon.audio import PcmDecoder
 from parakeet_live.models.spec import Floats
 
 
-def read_primer(language: str) -> Floats:
-    """A language with no primer of its own gets the English one."""
+def read_primer(language: str) -> Floats | None:
+    """None if the language has no primer: one in another language would steer the model away from it."""
     path = files(__name__) / f"{language}.wav"
-    with (path if path.is_file() else files(__name__) / "en.wav").open("rb") as file, wave.open(file) as clip:
+    if not path.is_file():
+        return None
+    with path.open("rb") as file, wave.open(file) as clip:
         return PcmDecoder(clip.getframerate())(clip.readframes(clip.getnframes()), last=True)

@@ -9,7 +9,7 @@ import sys
 import numpy as np
 import pytest
 
-from parakeet_live.models import loading
+from parakeet_live.models import engine_onnx, loading
 from parakeet_live.models.checkpoints import store
 from parakeet_live.models.errors import UserError
 from tests.fixtures import CHECKPOINTS, expected
@@ -69,3 +69,17 @@ def test_fetching_repairs_a_conversion_that_looks_whole(tmp_path):
     weights.write_bytes(bytes(weights.stat().st_size))
     store.fetch(CTC)
     np.testing.assert_array_equal(loading.load_network(CTC, "onnx").encode(features), before)
+
+
+@pytest.mark.parametrize("error", [MemoryError(), PermissionError(13, "denied"), OSError(24, "Too many open files")])
+def test_a_failure_that_is_not_damage_leaves_the_conversion(tmp_path, monkeypatch, error):
+    def fail(*_):
+        raise error
+
+    loading.load_network(CTC, "onnx")
+    (index,) = tmp_path.rglob("index.json")
+    before = index.stat().st_mtime_ns
+    monkeypatch.setattr(engine_onnx, "open_session", fail)
+    with pytest.raises(UserError, match="cannot open the converted model"):
+        loading.load_network(CTC, "onnx")
+    assert index.stat().st_mtime_ns == before
