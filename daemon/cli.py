@@ -8,6 +8,7 @@ from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
 
+from parakeet_live.daemon.terminal import one_line
 from parakeet_live.models.errors import UserError
 
 # name: (module in commands/, help). A module has add_arguments(parser, name) and run(arguments) -> exit status.
@@ -39,7 +40,7 @@ DEFAULT = "captions"
 
 class Parser(argparse.ArgumentParser):
     def error(self, message: str) -> NoReturn:
-        self.exit(2, f"{self.prog}: {message} (see {self.prog} --help)\n")
+        self.exit(2, f"{self.prog}: {one_line(message)} (see {self.prog} --help)\n")
 
 
 def build_parser(wanted: list[str]) -> Parser:
@@ -94,10 +95,11 @@ def exit_status(command: Callable[[], int]) -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # or the interpreter complains on exit
         return 0
     except UserError as error:
-        print(f"parakeet-live: {error}", file=sys.stderr)
+        print(one_line(f"parakeet-live: {error}"), file=sys.stderr)
         return 1
     except OSError as error:
-        print("parakeet-live", *filter(None, (error.filename, error.strerror or error)), sep=": ", file=sys.stderr)
+        parts = filter(None, ("parakeet-live", error.filename, error.strerror or error))
+        print(one_line(": ".join(map(str, parts))), file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return 130

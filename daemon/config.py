@@ -1,9 +1,7 @@
 """The user's settings: config.toml, and vocabulary.txt beside it. Both are optional."""
 
 import os
-import re
 import tomllib
-import unicodedata
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -13,8 +11,10 @@ from parakeet_live.daemon import paths
 from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.settings import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.text_files import read_text
+from parakeet_live.daemon.vocabulary_files import entries
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
+from parakeet_live.models.languages import is_language, tag
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.text import TextRules
 
@@ -117,6 +117,11 @@ class Config:
         _within("port", self.port, 0, 65535)
         if not self.model.strip():
             raise UserError("model may not be empty")
+        if (language := self.recognition.language) is not None:
+            code = None if tag(language) in ("", "auto") else tag(language)
+            if code and not is_language(code):
+                raise UserError(f"there is no language {language!r:.60}; give a code such as en or pt-BR")
+            object.__setattr__(self, "recognition", replace(self.recognition, language=code))
 
 
 def vocabulary_file() -> Path:
@@ -147,11 +152,8 @@ def parse_config(text: str, path: Path) -> Config:
 
 
 def with_vocabulary(config: Config, path: Path) -> Config:
-    """Adds a file's phrases: one a line, or separated by commas, semicolons or tabs. `#` starts a comment line."""
-    lines = (line for line in read_text(path, MAX_FILE_BYTES).splitlines() if not line.lstrip().startswith("#"))
-    cells = (cell for line in lines for cell in re.split(r"[;\t]|(?<!\d),|,(?!\d)", line))
-    phrases = (" ".join(unicodedata.normalize("NFC", cell).split()).strip('"“” ') for cell in cells)
-    vocabulary = tuple(dict.fromkeys((*config.recognition.vocabulary, *filter(None, phrases))))
+    """Adds a file's entries."""
+    vocabulary = tuple(dict.fromkeys((*config.recognition.vocabulary, *entries(read_text(path, MAX_FILE_BYTES)))))
     try:
         recognition = replace(config.recognition, vocabulary=vocabulary)
     except UserError as error:

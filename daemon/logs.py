@@ -3,6 +3,8 @@
 import logging
 import traceback
 
+from parakeet_live.daemon.terminal import printable
+
 
 def describe(error: BaseException) -> str:
     """The kind of an error and where it arose. Its message is left out, because it may quote what was said."""
@@ -10,6 +12,9 @@ def describe(error: BaseException) -> str:
 
 
 class Formatter(logging.Formatter):
+    def format(self, record: logging.LogRecord) -> str:
+        return printable(super().format(record))
+
     def formatException(self, ei: tuple[object, BaseException | None, object]) -> str:
         return describe(ei[1]) if ei[1] else ""
 

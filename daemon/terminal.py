@@ -6,6 +6,7 @@ import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from parakeet_live.daemon.text_files import check_output
 from parakeet_live.models.errors import UserError
 
 if TYPE_CHECKING:
@@ -15,6 +16,11 @@ if TYPE_CHECKING:
 def printable(text: str) -> str:
     """Without the control characters through which text could command a terminal."""
     return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]", "", text)
+
+
+def one_line(text: str) -> str:
+    """File names and manifests may hold control characters, which a terminal would obey."""
+    return "".join(character if character.isprintable() else " " for character in text)
 
 
 class PlainCaptions:
@@ -33,6 +39,7 @@ class SavedCaptions:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._written = ""
+        check_output(path)
         try:
             self._file = path.open("ab", buffering=0)
             if path.is_file() and path.stat().st_size:

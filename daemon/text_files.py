@@ -1,8 +1,25 @@
-"""The text files that people supply: config.toml, vocabularies and manifests."""
+"""The text files that people supply: config.toml, vocabularies, manifests and earlier transcripts."""
 
+import codecs
+import re
 from pathlib import Path
 
 from parakeet_live.models.errors import UserError
+
+
+def check_output(path: Path) -> None:
+    """Refuses a file that holds anything but text: with `-o *.m4b` the shell makes a recording the output."""
+    try:
+        if not path.is_file():
+            return
+        with path.open("rb") as file:
+            start = codecs.getincrementaldecoder("utf-8")().decode(file.read(2**20))
+        if re.search(r"[\x00-\x08\x0e-\x1a]", start):
+            raise UnicodeError
+    except UnicodeError:
+        raise UserError(f"{path} exists and is not a transcript; write the text somewhere else") from None
+    except OSError as error:
+        raise UserError(f"cannot write {path}: {error.strerror}") from None
 
 
 def read_text(path: Path, max_bytes: int) -> str:

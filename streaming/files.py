@@ -1,7 +1,7 @@
 """Whole recordings: each segment is heard at once, with all of its context."""
 
 from collections import deque
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 
@@ -22,6 +22,7 @@ from parakeet_live.streaming.words import final, timed
 
 BATCH_S = 12  # short clips are gathered up to this, which is enough to keep the matrix products busy
 
+Source = Iterable[Floats | int]  # blocks of samples; a number stands for that many of silence, and costs no time
 Result = Final | Notice
 Batch = list[Segment | None]  # None stands for the end of a recording
 
@@ -82,7 +83,9 @@ class FileJob(Job):
         return []
 
 
-def transcribe(reader: Reader, sources: Iterable[Iterable[Floats]], options: Options) -> Iterator[list[Result]]:
+def transcribe(
+    reader: Reader, sources: Iterable[Source], options: Options, on_segment: Callable[[list[Result]], None]
+) -> Iterator[list[Result]]:
     results: list[Result] = []
     finals = 0
     for more in _read_all(reader, options, _batches(_segments(reader, sources, options))):
@@ -90,11 +93,12 @@ def transcribe(reader: Reader, sources: Iterable[Iterable[Floats]], options: Opt
             yield results
             results, finals = [], 0
         else:
-            results += _numbered(more, finals)
+            on_segment(more := _numbered(more, finals))
+            results += more
             finals += sum(isinstance(result, Final) for result in more)
 
 
-def _segments(reader: Reader, sources: Iterable[Iterable[Floats]], options: Options) -> Iterator[Segment | None]:
+def _segments(reader: Reader, sources: Iterable[Source], options: Options) -> Iterator[Segment | None]:
     segmenter = Segmenter(reader.network.spec)
 
     def drain(inbox: Inbox) -> Iterator[Segment]:
@@ -105,8 +109,14 @@ def _segments(reader: Reader, sources: Iterable[Iterable[Floats]], options: Opti
     for source in sources:
         inbox = Inbox()
         for block in source:
-            inbox.push(block)
-            yield from drain(inbox)
+            if isinstance(block, int):
+                inbox.end()
+                yield from drain(inbox)
+                segmenter.clear()
+                inbox = Inbox(pushed=inbox.pushed + block, taken=inbox.pushed + block)
+            else:
+                inbox.push(block)
+                yield from drain(inbox)
         inbox.end()
         yield from drain(inbox)
         yield None

@@ -1,11 +1,14 @@
 """One loaded model, which makes any number of live streams and file jobs. Use it on the thread that loaded it."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 
+import numpy as np
+
+from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.network import Network, complete
-from parakeet_live.models.spec import Floats
 from parakeet_live.streaming import files, languages
+from parakeet_live.streaming.decoding import greedy_ids
 from parakeet_live.streaming.detector import Detector
 from parakeet_live.streaming.events import Event
 from parakeet_live.streaming.job import Job
@@ -27,13 +30,20 @@ class Recognizer:
         self.cased = self._reader.cased
         self._reader.primer(None)  # both are kept, so that the first words do not wait for them
         Detector()
+        if self.engine_name == "mlx":  # it compiles each stage at its first use; ONNX Runtime has done so already
+            features = np.zeros((2 * self.spec.subsampling, self.spec.mels), np.float32)
+            for ctc in {False, self.spec.ctc}:
+                greedy_ids(network, features, ctc)
 
     def check(self, options: Options) -> None:
         """Raises UserError if this model cannot honour the options."""
         if options.decoder == "ctc" and not self.spec.ctc:
             raise UserError(f"{self.name} has no CTC head, so it cannot use the ctc decoder")
-        if options.language is not None and languages.base(options.language) not in self.languages:
-            raise UserError(f"{self.name} has no language {options.language!r}; it has {', '.join(self.languages)}")
+        if (language := options.language) is None or languages.base(language) in self.languages:
+            return
+        if self.name == DEFAULT_MODEL or not languages.may_speak(self.spec, language):
+            known = f"; it has {', '.join(self.languages)}" if self.languages else ""
+            raise UserError(f"{self.name} has no language {language!r}{known}")
 
     def stream(self, options: Options = DEFAULTS, after: Job | None = None) -> Job:
         """Live audio. It starts out expecting the language that was last heard in `after`."""
@@ -53,11 +63,14 @@ class Recognizer:
         return complete(run_together(self._reader.network, [caught(job.step()) for job in jobs]))
 
     def transcribe(
-        self, sources: Iterable[Iterable[Floats]], options: Options = DEFAULTS
+        self,
+        sources: Iterable[files.Source],
+        options: Options = DEFAULTS,
+        on_segment: Callable[[list[files.Result]], None] = lambda results: None,
     ) -> Iterator[list[files.Result]]:
         """For each source of sample blocks, in order: its segments, and notices of speech that gave no words.
 
-        Short sources are batched.
+        Short sources are batched. `on_segment` is given the results of the source in hand as they come.
         """
         self.check(options)
-        return files.transcribe(self._reader, sources, options)
+        return files.transcribe(self._reader, sources, options, on_segment)

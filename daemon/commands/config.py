@@ -7,6 +7,10 @@ import subprocess
 
 from parakeet_live.daemon import paths
 from parakeet_live.daemon.config import TEMPLATE, load_config, vocabulary_file
+from parakeet_live.daemon.terminal import one_line
+from parakeet_live.models.checkpoints import DEFAULT_MODEL
+from parakeet_live.models.errors import UserError
+from parakeet_live.streaming.languages import SCRIPTS, base
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -32,8 +36,11 @@ def run(arguments: argparse.Namespace) -> int:
     config = load_config()
     if arguments.action == "vocabulary":
         for phrase in config.recognition.vocabulary:
-            print(phrase)
+            print(one_line(phrase))
     else:
+        language = config.recognition.language
+        if language and config.model == DEFAULT_MODEL and not config.connect and base(language) not in SCRIPTS:
+            raise UserError(f"{path}: {config.model} has no language {language!r}; it has {', '.join(sorted(SCRIPTS))}")
         print(f"{path}: {'no mistakes' if path.exists() else 'not there, so the defaults apply'}")
         print(f"{len(config.text.replacements)} replacements, {len(config.recognition.vocabulary)} vocabulary entries")
         if not vocabulary_file().exists():

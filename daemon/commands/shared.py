@@ -9,16 +9,17 @@ from parakeet_live.daemon.config import Config, load_config, with_vocabulary
 from parakeet_live.streaming.options import LATENCIES, Options
 
 
-def add_recognition_arguments(parser: argparse.ArgumentParser) -> None:
+def add_recognition_arguments(parser: argparse.ArgumentParser, *, live: bool = True) -> None:
     group = parser.add_argument_group("recognition (each overrides config.toml)")
     group.add_argument("--model", help="a hub name, a folder or a .nemo file")
     group.add_argument("--engine", choices=("auto", "mlx", "onnx"), help="auto is MLX on a GPU and ONNX on a CPU")
-    group.add_argument("--language", metavar="CODE", help="hold the model to one language, such as en or de")
+    group.add_argument("--language", metavar="CODE", help="hold the model to one language, such as en or German")
     group.add_argument(
         "--vocabulary", dest="vocabulary_file", type=Path, metavar="FILE", help="names and jargon, one a line"
     )
     group.add_argument("--decoder", choices=("auto", "ctc"), help="ctc picks a hybrid model's auxiliary head")
-    group.add_argument("--latency", choices=LATENCIES, help="trades the speed of live text for battery")
+    about = "trades the speed of live text for battery" if live else argparse.SUPPRESS
+    group.add_argument("--latency", choices=LATENCIES, help=about)
     group.add_argument("--speech-threshold", type=float, metavar="P", help="0 to 1; lower hears quieter speech")
 
 

@@ -5,21 +5,29 @@ import math
 import mimetypes
 import os
 import shutil
+import signal
 import sys
 import tempfile
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from parakeet_live.daemon import load
-from parakeet_live.daemon.audio import duration_s, read_blocks
+from parakeet_live.daemon.audio import duration_s, read_track
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.terminal import one_line
+from parakeet_live.daemon.text_files import check_output
 from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, transcribe_each
-from parakeet_live.daemon.transcripts.console import Bar, complain, one_line, show
+from parakeet_live.daemon.transcripts.console import Bar, complain
+from parakeet_live.daemon.transcripts.outputs import Output
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
+from parakeet_live.streaming.events import Final, Notice
 from parakeet_live.streaming.segments import LONGEST_S
 
 STDIN = "-"
+DRAFT_EVERY_S = 10
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -29,7 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     where.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here in place of standard output")
     where.add_argument("--output-dir", type=Path, metavar="DIR", help="write one file for each, named after it")
     parser.add_argument("--channel", type=int, metavar="N", help="only this channel, from 1 (default: all, mixed)")
-    add_recognition_arguments(parser)
+    add_recognition_arguments(parser, live=False)
     add_search_arguments(parser)
 
 
@@ -46,30 +54,91 @@ def run(arguments: argparse.Namespace) -> int:
     suffix = arguments.output.suffix[1:].lower() if arguments.output else ""
     kind = arguments.format or (suffix if suffix in FORMATS else "jsonl" if suffix == "json" else "txt")
     _check_inputs(names)
+    if arguments.latency:
+        complain("--latency is for live text, and has no effect on files")
     targets = _targets(arguments, kind)
     recognizer = load(config.model, config.engine, batch=len(names) > 2 or (_total_s(names) or math.inf) > LONGEST_S)
     recognizer.check(config.recognition)
-    headings = kind == "txt" and len(names) > 1 and not arguments.output_dir
-    begun: set[Path] = set()
-    status = 0
-    with Bar("Transcribing", lambda: _total_s(names)) as bar:
-        recordings = (_blocks(name, arguments.channel) for name in names)
-        results = transcribe_each(recognizer, recordings, config.recognition, on_read=bar.advance)
-        for name, target, (transcript, failure) in zip(names, targets, results, strict=True):
+    writer = Writer(names, targets, kind, shared=len(names) > 1 and not arguments.output_dir)
+    with _keeping(writer), Bar("Transcribing", lambda: _total_s(names)) as bar:
+        recordings = (_blocks(name, arguments.channel, writer.warnings[at].append) for at, name in enumerate(names))
+        options = config.recognition
+        for result in transcribe_each(recognizer, recordings, options, on_read=bar.advance, on_segment=writer.extend):
             with bar.hidden():
-                for warning in transcript.warnings:
-                    complain(f"{name}: {warning}")
-                if failure:
-                    status = 1
-                    complain(_explain(name, failure, transcript))
-                elif not transcript.text and not transcript.warnings:
-                    complain(f"no speech was found in {name}")
-                if failure and kind == "jsonl" and len(names) > 1 and not arguments.output_dir:
-                    _write(as_json(transcript, name, failure), target, begun)  # lines still match the files
-                elif transcript.text or not failure:
-                    heading = f"==> {one_line(name)} <==\n" if headings else ""
-                    _write(heading + FORMATS[kind](transcript, name), target, begun)
-    return status
+                writer.write(*result)
+    return writer.status
+
+
+class Writer:
+    """Takes the recordings' transcripts in order. `shared` says that several go to one place."""
+
+    def __init__(self, names: list[str], targets: list[Path | None], kind: str, shared: bool) -> None:
+        self.status = 0
+        self.warnings: list[list[str]] = [[] for _ in names]  # from decoding each
+        self._names, self._kind, self._shared = names, kind, shared
+        outputs = {target: Output(target) for target in targets}
+        self._outputs = [outputs[target] for target in targets]
+        self._index, self._saved = 0, time.monotonic()
+        self._so_far: list[Final | Notice] = []
+
+    def extend(self, results: list[Final | Notice]) -> None:
+        self._so_far += results
+        if self._outputs[self._index].target and time.monotonic() - self._saved >= DRAFT_EVERY_S:
+            self._outputs[self._index].save_draft(self._unfinished())
+            self._saved = time.monotonic()
+
+    def write(self, transcript: Transcript, failure: str | None) -> None:
+        name, output = self._names[self._index], self._outputs[self._index]
+        self._warn(transcript)
+        if failure:
+            self.status = 1
+            complain(_explain(name, failure, transcript))
+        elif not transcript.text and not transcript.warnings:
+            complain(f"no speech was found in {name}")
+        listed = self._shared and self._kind == "jsonl"  # lines still match the files
+        self._so_far = []
+        if transcript.text or not failure or listed:
+            output.add(self._render(transcript, failure if listed else None), bool(transcript.text))
+        if not self._shared or self._index + 1 == len(self._names):
+            output.finish()
+        self._index += 1
+
+    def break_off(self) -> None:
+        if self._index < len(self._names):
+            self._warn(transcript := Transcript.of(self._so_far))
+            if transcript.words:
+                complain(_explain(self._names[self._index], "stopped before the end", transcript))
+            self._outputs[self._index].break_off(self._unfinished())
+
+    def _warn(self, transcript: Transcript) -> None:
+        for warning in (*transcript.warnings, *self.warnings[self._index]):
+            complain(f"{self._names[self._index]}: {warning}")
+
+    def _unfinished(self) -> str:
+        transcript = Transcript.of(self._so_far)
+        return self._render(transcript, "stopped before the end") if transcript.text else ""
+
+    def _render(self, transcript: Transcript, error: str | None) -> str:
+        name = self._names[self._index]
+        if self._kind == "jsonl":
+            return as_json(transcript, name, error)
+        return (f"==> {one_line(name)} <==\n" if self._shared else "") + FORMATS[self._kind](transcript, name)
+
+
+@contextmanager
+def _keeping(writer: Writer) -> Iterator[None]:
+    """Whatever ends the run early, the text so far is written."""
+    numbers = [number for number in (signal.SIGTERM, signal.SIGHUP) if signal.getsignal(number) == signal.SIG_DFL]
+    for number in numbers:
+        signal.signal(number, lambda number, _: sys.exit(128 + number))
+    try:
+        yield
+    except BaseException:
+        writer.break_off()
+        raise
+    finally:
+        for number in numbers:
+            signal.signal(number, signal.SIG_DFL)
 
 
 def _check_inputs(names: list[str]) -> None:
@@ -101,6 +170,7 @@ def _targets(arguments: argparse.Namespace, kind: str) -> list[Path | None]:
     for target in set(filter(None, targets)):
         if target.resolve() in inputs or (mimetypes.guess_type(target)[0] or "").startswith(("audio/", "video/")):
             raise UserError(f"{target} is the name of a recording; write the transcript somewhere else")
+        check_output(target)
         if target.is_dir():
             raise UserError(f"{target} is a folder; use --output-dir for that")
         if not os.access(target if target.exists() else target.parent, os.W_OK):
@@ -114,29 +184,16 @@ def _total_s(names: list[str]) -> float | None:
     return sum(duration_s(name) or 0 for name in names) or None
 
 
-def _blocks(name: str, channel: int | None) -> Iterator[Floats]:
+def _blocks(name: str, channel: int | None, warn: Callable[[str], None]) -> Iterator[Floats | int]:
     if name != STDIN:
-        yield from read_blocks(name, channel)
+        yield from read_track(name, channel, warn)
         return
     with tempfile.TemporaryFile() as copy:  # m4a and mp4 keep their index at the end, out of a pipe's reach
         shutil.copyfileobj(sys.stdin.buffer, copy)
         copy.seek(0)
-        yield from read_blocks(copy, channel)
+        yield from read_track(copy, channel, warn)
 
 
 def _explain(name: str, failure: str, transcript: Transcript) -> str:
     message = failure if name in failure else f"{'standard input' if name == STDIN else name}: {failure}"
     return f"{message}; its last word is at {transcript.words[-1].end:.0f} s" if transcript.words else message
-
-
-def _write(text: str, target: Path | None, begun: set[Path]) -> None:
-    if target is None:
-        show(text)
-        return
-    try:
-        with target.open("a" if target in begun else "w", encoding="utf-8") as file:
-            file.write(text)
-    except OSError as error:
-        show(text)
-        raise UserError(f"cannot write {target}: {error.strerror}; the text went to standard output") from None
-    begun.add(target)

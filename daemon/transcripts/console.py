@@ -4,7 +4,7 @@ import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.terminal import one_line, printable
 
 
 class Bar:
@@ -46,11 +46,6 @@ class Bar:
         self.__exit__()
         yield
         self.__enter__()
-
-
-def one_line(text: str) -> str:
-    """File names and manifests may hold control characters, which a terminal would obey."""
-    return "".join(character if character.isprintable() else " " for character in text)
 
 
 def show(text: str) -> None:

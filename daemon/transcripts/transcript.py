@@ -2,10 +2,11 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import geometric_mean
 
+from parakeet_live.daemon.terminal import printable
 from parakeet_live.streaming.events import Event, Final, Notice, Token
 
 SENTENCE_PAUSE_S = 0.8  # ends a sentence of a model that writes no punctuation
@@ -22,14 +23,15 @@ RUN_TOGETHER = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff01-\uff9f]")
 class Transcript:
     text: str
     words: tuple[Token, ...]
-    warnings: tuple[str, ...] = ()  # of speech that gave no words
+    warnings: tuple[str, ...] = ()  # of speech that gave no words, and sound that could not be decoded
 
     @classmethod
     def of(cls, events: Iterable[Event]) -> "Transcript":
         kept = [event for event in events if isinstance(event, Final | Notice)]
         finals = [event for event in kept if isinstance(event, Final)]
         warnings = tuple(event.message for event in kept if isinstance(event, Notice))
-        return cls(join(final.text for final in finals), tuple(w for final in finals for w in final.words), warnings)
+        words = tuple(replace(word, text=printable(word.text)) for final in finals for word in final.words)
+        return cls(printable(join(final.text for final in finals)), words, warnings)
 
     @property
     def sentences(self) -> list[Token]:

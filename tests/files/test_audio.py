@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parakeet_live.daemon.audio import PcmDecoder, Resampler, read_blocks
+from parakeet_live.daemon.audio import PcmDecoder, Resampler, read_blocks, read_track
 from parakeet_live.models.errors import UserError
 
 
@@ -86,3 +86,20 @@ def test_a_file_that_breaks_off_gives_all_that_it_has_and_then_says_so(tmp_path)
     with pytest.raises(UserError, match="damaged or cut short"):
         blocks.extend(read_blocks(tmp_path / "cut.flac"))
     assert 2.3 < sum(map(len, blocks)) / 16_000 < 3
+
+
+def test_a_long_gap_is_given_as_its_length():
+    blocks = read_track(io.BytesIO(encoded("matroska", "pcm_f32le", [0, 9999])))
+    assert [block for block in blocks if isinstance(block, int)] == [9998 * 16_000]
+
+
+def test_a_skipped_packet_is_reported():
+    part, warnings = encoded("mp3", "libmp3lame", [0, 1]), []
+    list(read_track(io.BytesIO(part + part), warn=warnings.append))
+    assert len(warnings) == 1 and "skipped" in warnings[0]
+
+
+def test_sound_beyond_a_stale_wav_header_is_read_and_a_tag_is_not():
+    second = wav([tone(16_000)], 16_000).read()
+    assert loud_seconds(second + second[44:] * 2) == [1] * 3
+    assert loud_seconds(second + b"ID3" + bytes(64_000)) == [1]

@@ -69,10 +69,28 @@ def test_two_first_starts_at_once_share_one_conversion_despite_a_killed_one(scra
     assert len(converted) == 1 and not list(tmp_path.rglob("rows9.onnx"))
 
 
-def test_half_precision_stays_close():
-    checkpoint, oracle = checkpoints.read(checkpoints.locate(TDT)), expected("transformers-tdt")
-    encoded = Network(checkpoint.spec, engine_mlx.MlxEngine(checkpoint, mx.bfloat16)).encode(oracle["features"])
-    assert 0 < np.linalg.norm(encoded - oracle["encoded"]) < 0.05 * np.linalg.norm(oracle["encoded"])
+@pytest.mark.parametrize("name", ["transformers-tdt", "nemo-rnnt-ctc", "transformers-nemotron"])
+def test_half_precision_stays_close_on_the_gpu_if_there_is_one(name):
+    checkpoint, oracle = checkpoints.read(checkpoints.locate(str(CHECKPOINTS[name]))), expected(name)
+
+    def outputs(dtype):
+        network = Network(checkpoint.spec, engine_mlx.MlxEngine(checkpoint, dtype))
+        frame = network.project(network.engine.array(oracle["encoded"][:1]))
+        return network.encode(oracle["features"]), network.joint([frame], network.predict([1], [None]))
+
+    exact = outputs(mx.float32)
+    with mx.stream(mx.gpu if mx.is_available(mx.gpu) else mx.cpu):
+        for half, full in zip(outputs(mx.bfloat16), exact, strict=True):
+            assert 0 < np.linalg.norm(half - full) < 0.05 * np.linalg.norm(full)
+
+
+@pytest.mark.parametrize("name", ["transformers-ctc", "nemo-tdt-ctc", "transformers-nemotron-prompt"])
+def test_every_mlx_stage_has_run_before_the_first_words(name):
+    network, ran = load_network(str(CHECKPOINTS[name]), "mlx"), set()
+    run = network.engine.run
+    network.engine.run = lambda stage, *inputs: (ran.add(stage), run(stage, *inputs))[1]
+    Recognizer("tiny", network, read_primer)
+    assert ran == set(network.engine._stages)
 
 
 def test_mlx_caps_its_cache_compiles_each_stage_once_and_seldom_waits(speech, monkeypatch):

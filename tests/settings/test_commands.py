@@ -55,3 +55,9 @@ def test_zsh_accepts_its_script():
     script = run("completion", "zsh").stdout
     assert script.startswith("#compdef parakeet-live")
     assert subprocess.run(["zsh", "-n"], input=script, text=True).returncode == 0
+
+
+@pytest.mark.parametrize("language", ["Klingon", "ja"])
+def test_the_check_names_a_language_that_would_be_refused(home, language):
+    (home / "config.toml").write_text(f'[recognition]\nlanguage = "{language}"')
+    assert f"no language {language!r}" in run("config", "check").stderr

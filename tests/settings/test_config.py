@@ -140,3 +140,27 @@ def test_a_damaged_config_gives_a_config_or_one_line():
             outcomes.add(UserError)
             assert "\n" not in str(error) and len(str(error)) < 500
     assert outcomes == {Config, UserError}
+
+
+def test_the_template_shows_every_setting():
+    shown = re.findall(r"(?m)^(?:\[(?:\w+\.)?(\w+)\]|(\w+) =)", EVERYTHING)
+    assert {name.rpartition(".")[2] for name in setting_names(Config)} <= set(map("".join, shown))
+
+
+@pytest.mark.parametrize(("written", "code"), [("English", "en"), ("DE", "de"), ("en_gb", "en-GB"), ("Auto", None)])
+def test_a_language_may_be_written_in_any_usual_way(written, code):
+    assert parse_config(f'[recognition]\nlanguage = "{written}"', TEMPLATE).recognition.language == code
+
+
+@pytest.mark.parametrize(
+    ("text", "entries"),
+    [
+        *((line, ["gRPC"]) for line in ("- gRPC", "1. gRPC", "• gRPC", "gRPC # a, b", "gRPC\t# a", "g\x1bRPC")),
+        *((line, [line]) for line in ("C#", "F# minor", "-v", "3.5", "Room #5", "3. Liga", "1,000")),
+        ('"Smith, John", “a; b” # note\n"1. FC Köln"', ["Smith, John", "a; b", "1. FC Köln"]),
+        ("1) C#, F#\n2) 3.5", ["C#", "F#", "3.5"]),
+    ],
+)
+def test_a_vocabulary_may_be_written_as_a_list(home, text, entries):
+    (home / "vocabulary.txt").write_text(text, "utf-8")
+    assert list(load_config().recognition.vocabulary) == entries
