@@ -15,12 +15,18 @@ def is_loopback(host: str | None) -> bool:
 
 
 def stored_token() -> str:
-    """The token, which stays the same across restarts. A missing or damaged one is replaced."""
+    """The token, which stays the same across restarts. A missing one is made, and a damaged one replaced aloud."""
     try:
         token = paths.token_file().read_bytes().strip()
     except (FileNotFoundError, NotADirectoryError):
         token = b""
-    return token.decode() if re.fullmatch(rb"[\w-]{16,}", token) else replace_token()
+    if re.fullmatch(rb"[\w-]{16,}", token):
+        return token.decode()
+    if paths.token_file().exists():
+        import logging  # `toggle` should not wait for it
+
+        logging.getLogger(__name__).warning("%s was damaged; give clients the new token", paths.token_file())
+    return replace_token()
 
 
 def replace_token() -> str:

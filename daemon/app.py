@@ -14,7 +14,7 @@ from starlette.routing import BaseRoute, Route, WebSocketRoute
 
 from parakeet_live.daemon import apis
 from parakeet_live.daemon.dictation import Dictations
-from parakeet_live.daemon.protocol import Status, Verb
+from parakeet_live.daemon.protocol import Latest, Status, Verb
 from parakeet_live.daemon.responses import error_response
 from parakeet_live.daemon.sockets import Sockets
 from parakeet_live.models.errors import UserError
@@ -62,7 +62,8 @@ def build_app(
         return JSONResponse(status())
 
     async def get_last(_: Request) -> Response:
-        return JSONResponse({"text": dictations.history.last})
+        history = dictations.history
+        return JSONResponse(Latest(text=history.last, unaltered=history.last_unaltered, dictated=history.begun))
 
     async def get_diagnostics(_: Request) -> Response:
         return JSONResponse(await asyncio.to_thread(diagnose))

@@ -13,7 +13,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from socket import SO_SNDBUF, SOL_SOCKET
+from socket import SHUT_RDWR, SO_SNDBUF, SOL_SOCKET
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qs, urlsplit
 
@@ -24,7 +24,7 @@ from parakeet_live.models.errors import UserError
 if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
 
-    from parakeet_live.daemon.protocol import Command, Message, Status, StreamCommand, Verb
+    from parakeet_live.daemon.protocol import Command, Latest, Message, Status, StreamCommand, Verb
 
 TIMEOUT_S = 20.0
 NOT_RUNNING = "the daemon is not running, or is still loading; `parakeet-live serve` or `service install` starts it"
@@ -69,6 +69,11 @@ class Connection:
 
     def close(self) -> None:
         self._socket.close()
+
+    def abort(self) -> None:
+        """Drops the connection without waiting, even while another thread is blocked in sending."""
+        with suppress(OSError):
+            self._socket.socket.shutdown(SHUT_RDWR)
 
     def __enter__(self) -> Self:
         return self
@@ -128,9 +133,12 @@ class Client:
         return status
 
     def last(self) -> str:
-        """The latest dictation that had any text since the daemon started."""
-        text: str = self._request("GET", "/v1/last")["text"]
-        return text
+        """The text of the latest dictation since the daemon started, which may be empty."""
+        return self.latest()["text"]
+
+    def latest(self) -> Latest:
+        latest: Latest = self._request("GET", "/v1/last")
+        return latest
 
     def replace_token(self) -> str:
         token: str = self._request("POST", "/v1/token")["token"]
@@ -140,9 +148,9 @@ class Client:
         """The microphone's events. Commands may be sent on it."""
         return self._connect("/v1/events")
 
-    def stream(self, rate: int = 16_000) -> Connection:
+    def stream(self, rate: int = 16_000, progress: bool = False) -> Connection:
         """Send it 16-bit little-endian mono samples, then {"type": "end"}."""
-        return self._connect(f"/v1/stream?rate={rate}")
+        return self._connect(f"/v1/stream?rate={rate}" + "&progress=true" * progress)
 
     def recognize(
         self, pcm: Iterable[bytes], rate: int = 16_000, language: str | None = None, vocabulary: Sequence[str] = ()

@@ -9,6 +9,7 @@ from typing import Literal
 
 from parakeet_live.daemon import paths
 from parakeet_live.daemon.desktop.chords import Chord
+from parakeet_live.daemon.history import DEFAULT_KEEP, MAX_KEEP
 from parakeet_live.daemon.settings import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.text_files import read_text
 from parakeet_live.daemon.vocabulary_files import entries
@@ -60,10 +61,10 @@ class TypingConfig:
 
 @dataclass(frozen=True)
 class HistoryConfig:
-    keep: int = 200  # dictations; 0 writes nothing to disk
+    keep: int = DEFAULT_KEEP  # dictations; 0 writes nothing to disk
 
     def __post_init__(self) -> None:
-        _within("history.keep", self.keep, 0, 10_000)
+        _within("history.keep", self.keep, 0, MAX_KEEP)
 
 
 @dataclass(frozen=True)

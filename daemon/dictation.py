@@ -19,11 +19,12 @@ from parakeet_live.daemon.remote import RemoteWorker
 from parakeet_live.daemon.sources import Source
 from parakeet_live.daemon.worker import Finished, ModelFailed, Worker
 from parakeet_live.models.errors import UserError
-from parakeet_live.models.spec import Floats
-from parakeet_live.streaming.events import Event, Final, Notice, Partial
+from parakeet_live.models.spec import RATE, Floats
+from parakeet_live.streaming.events import Event, Final, Notice, Partial, Token
 from parakeet_live.streaming.options import LATENCIES
 from parakeet_live.streaming.text import Polisher
 
+SILENCE_S = 60.0  # with no words, before a dictation that nobody is holding ends
 LAG_S = 1.5
 LAG_FOR_S = 5.0  # behind for this long, and not catching up, is more than a busy moment
 
@@ -101,6 +102,8 @@ class Dictation:
         self._held: list[Message] | None = [] if previous else None  # until the previous one has said its last
         self._device: str | None = None
         self._cancelled = self._discarded = False
+        self._key_down = self._gave_text = self._timed_out = False
+        self._audio_s = self._worded_s = 0.0  # how much audio there is, and how much there was at the last word
         self._open: Final | None = None  # how the open utterance would end if it ended now
         self._began_at = self._metered_at = time.monotonic()
         self._metered = (0.0, 0.0)
@@ -109,6 +112,7 @@ class Dictation:
         self.task = asyncio.create_task(self._run(previous))
 
     def hold(self, held: bool) -> None:
+        self._key_down, self._worded_s = held, self._audio_s
         self._stream.hold(held)
 
     def discard(self) -> None:
@@ -137,6 +141,7 @@ class Dictation:
 
     def hear(self, samples: Floats) -> None:
         if not self._cancelled:
+            self._audio_s += len(samples) / RATE
             self._stream.put(samples)
 
     def found(self, device: str) -> None:
@@ -166,10 +171,18 @@ class Dictation:
             self.warn("time_limit", f"stopped after {self._config.time_limit_s:g} s, the time_limit_s in config.toml")
             self.stop()
         elif lag_s > MAX_MICROPHONE_BACKLOG_S:
-            self.warn("behind", f"stopped listening, to catch up with {lag_s:.0f} s of speech")
+            self.warn("backlog_limit", f"closed the microphone, to catch up with {lag_s:.0f} s of speech")
             self.stop()
-        else:
+        elif self._polisher and not self._key_down and self._abandoned(lag_s):
+            self._timed_out = True
+            self.warn("no_speech", f"stopped listening after {SILENCE_S:g} s with no speech")
+            self.stop()
+        elif not self._stream.stalled:
             self._keep_up(lag_s, now)
+
+    def _abandoned(self, lag_s: float) -> bool:
+        """A sound that has just begun may yet give words, so it gets more time; an endless noise does not."""
+        return self._audio_s - lag_s - self._worded_s > SILENCE_S * (1.25 if self.speaking else 1)
 
     def _keep_up(self, lag_s: float, now: float) -> None:
         if lag_s < LAG_S:
@@ -177,7 +190,7 @@ class Dictation:
         elif self._behind is None or lag_s < self._behind[1] - LAG_S / 2:
             self._behind = (now, lag_s)
         elif now - self._behind[0] > LAG_FOR_S:
-            self._behind = (now + 3 * LAG_FOR_S, lag_s)  # a new schedule starts only with the next utterance
+            self._behind = (now + 3 * LAG_FOR_S, lag_s)  # time for the lighter schedule to catch up
             options, message = self._stream.options, f"this machine is {lag_s:.1f} s behind the microphone"
             if lighter := LATENCIES[LATENCIES.index(options.latency) + 1 :]:
                 self._stream.options = replace(options, latency=lighter[0])
@@ -198,16 +211,11 @@ class Dictation:
             held, self._held, previous = self._held or [], None, None
             for message in held:
                 self._publish(message)
-        first = self._all.next_utterance
         if self._polisher:
             self._all.history.begin(self._config.history.keep)
         try:
-            async for event in self._stream:
-                if isinstance(event, Notice):
-                    self._relay(event)
-                elif not isinstance(event, Finished):
-                    self._all.next_utterance = first + event.utterance + 1
-                    self._relay(replace(event, utterance=first + event.utterance))
+            if self._audio_s or not self.stopping:  # one that was over before its turn came needs no model
+                await self._recognize()
         except Exception as error:
             self._fail("dictation_failed", error)
             self._capture.stop(tail=False)
@@ -215,10 +223,22 @@ class Dictation:
                 self._say(self._open)
         self._stream.close()
         await listening
+        if self._polisher and not (self._gave_text or self._cancelled or self._timed_out or self.failure):
+            self.warn("no_text", "the dictation ended with no text")
         self.settled.set()
         if self._all.current is self:
             self._all.current = None
         self._announce("idle")
+
+    async def _recognize(self) -> None:
+        first = self._all.next_utterance
+        self._stream.start()
+        async for event in self._stream:
+            if isinstance(event, Notice):
+                self._relay(event)
+            elif not isinstance(event, Finished):
+                self._all.next_utterance = first + event.utterance + 1
+                self._relay(replace(event, utterance=first + event.utterance))
 
     async def _listen(self, previous: Dictation | None) -> None:
         try:
@@ -234,23 +254,29 @@ class Dictation:
         self._stream.end()
 
     def _relay(self, event: Event) -> None:
-        spoken = self._all.worker.model.languages
-        language = self._stream.options.language or self._stream.language or (spoken[0] if len(spoken) == 1 else None)
+        language = self._stream.language
+        if isinstance(event, Partial) and event.tokens:
+            self._worded_s = self._audio_s - self._stream.backlog_s
+            self._store("", _text(event.tokens))
         for result in self._polisher.process(event, language) if self._polisher else [event]:
             self._say(result, language)
 
     def _say(self, event: Event, language: str | None = None) -> None:
         if isinstance(event, Partial):
-            text = "".join(token.text for token in event.tokens)
+            text = _text(event.tokens)
             self._open = Final(event.utterance, ((self._open.text if self._open else "") + text).lstrip(" "), ())
-            try:
-                if self._polisher and text and not self._discarded:
-                    self._all.history.add(text)
-            except UserError as error:
-                self.warn("history_failed", str(error))
+            self._gave_text |= bool(text.strip(" "))
+            self._store(text, "")
         elif isinstance(event, Final):
             self._open = None
         self._publish(to_message(event, self.owner, language))
+
+    def _store(self, text: str, unaltered: str) -> None:
+        try:
+            if self._polisher and not self._discarded:
+                self._all.history.add(text, unaltered)
+        except UserError as error:
+            self.warn("history_failed", str(error))
 
     def _fail(self, code: str, error: Exception) -> None:
         expected = isinstance(error, UserError | ModelFailed)
@@ -267,6 +293,8 @@ class Dictation:
             "device": None if idle else self._device,
             "model": self._all.worker.model.name,
         }
+        if not (idle or self._polisher):
+            message["verbatim"] = True
         if self._cancelled:
             message["cancelled"] = True
         self._publish(message)
@@ -276,3 +304,7 @@ class Dictation:
             self._all.hub.publish(message)
         else:
             self._held.append(message)
+
+
+def _text(tokens: tuple[Token, ...]) -> str:
+    return "".join(token.text for token in tokens)

@@ -27,6 +27,7 @@ class StateMessage(TypedDict):
     device: str | None
     model: str
     cancelled: NotRequired[bool]
+    verbatim: NotRequired[bool]
 
 
 class SpeechMessage(TypedDict):
@@ -62,13 +63,18 @@ class LevelMessage(TypedDict):
     lag_s: float
 
 
+class ProgressMessage(TypedDict):
+    type: Literal["progress"]
+    heard_s: float
+
+
 class ProblemMessage(TypedDict):
     type: Severity
     code: str
     message: str
 
 
-Message = StateMessage | SpeechMessage | PartialMessage | FinalMessage | LevelMessage | ProblemMessage
+Message = StateMessage | SpeechMessage | PartialMessage | FinalMessage | LevelMessage | ProgressMessage | ProblemMessage
 
 
 class Command(TypedDict):
@@ -78,10 +84,20 @@ class Command(TypedDict):
 
 
 class StreamCommand(TypedDict):
-    type: Literal["options", "finish", "cancel", "end"]
+    type: Literal["options", "hold", "hurry", "finish", "cancel", "end"]
     language: NotRequired[str | None]
     vocabulary: NotRequired[list[str]]
     latency: NotRequired[str]
+    decoder: NotRequired[str]
+    speech_threshold: NotRequired[float]
+    end_pause_s: NotRequired[float]
+    held: NotRequired[bool]
+
+
+class Latest(TypedDict):
+    text: str
+    unaltered: str
+    dictated: bool  # since the daemon started
 
 
 class Status(TypedDict):
@@ -170,12 +186,17 @@ def parse_command(text: str) -> Command:
 
 
 def parse_stream_command(text: str) -> StreamCommand:
-    fields = _parse(text, ("options", "finish", "cancel", "end"), MAX_OPTIONS_CHARACTERS)
+    fields = _parse(text, ("options", "hold", "hurry", "finish", "cancel", "end"), MAX_OPTIONS_CHARACTERS)
     vocabulary = fields.get("vocabulary", [])
     if not (isinstance(vocabulary, list) and all(isinstance(phrase, str) for phrase in vocabulary)):
         raise UserError("vocabulary must be a list of strings")
     if not isinstance(fields.get("language"), str | None):
         raise UserError("language must be a string or null")
+    for name in ("speech_threshold", "end_pause_s"):
+        if type(fields.get(name, 0)) not in (int, float):
+            raise UserError(f"{name} must be a number")
+    if not isinstance(fields.get("held", True), bool):
+        raise UserError("held must be true or false")
     command: StreamCommand = fields
     return command
 

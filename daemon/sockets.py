@@ -2,17 +2,19 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine
+from collections.abc import Coroutine, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from parakeet_live.daemon.apis.hints import hinted
 from parakeet_live.daemon.audio import PcmDecoder
 from parakeet_live.daemon.dictation import Dictation, Dictations
 from parakeet_live.daemon.limits import MAX_SUBSCRIBERS, MAX_UNSENT_EVENTS
 from parakeet_live.daemon.protocol import (
+    ProgressMessage,
     StreamCommand,
     encode,
     parse_command,
@@ -28,6 +30,7 @@ from parakeet_live.streaming.options import Options
 
 NORMAL, GOING_AWAY, POLICY, INTERNAL = 1000, 1001, 1008, 1011
 WAITED_S = 0.002  # longer than a message takes that had already arrived
+PROGRESS_EVERY_S = 0.1
 PIECE_BYTES = 1 << 16  # a large message is decoded in pieces, so that it holds up nobody else
 
 
@@ -99,7 +102,8 @@ class Sender:
         self._ended = False
 
     async def serve(self) -> None:
-        await _until_one_ends(self._write(), self._read())
+        reports = [self._report()] if self._socket.query_params.get("progress") == "true" else []
+        await _until_one_ends(self._write(), self._read(), *reports)
 
     def leave(self, code: int, reason: str) -> None:
         """Closes after the events of the audio that has been taken."""
@@ -138,6 +142,12 @@ class Sender:
                 await self._socket.send_text(encode(problem("error", "bad_message", error)))
             await asyncio.sleep(0)
 
+    async def _report(self) -> None:
+        async for heard_s in self._stream.progress():
+            await self._socket.send_text(encode(ProgressMessage(type="progress", heard_s=round(heard_s, 3))))
+            await asyncio.sleep(PROGRESS_EVERY_S)
+        await asyncio.Future()  # the last events are still to be written
+
     async def _take(self, data: bytes) -> None:
         try:
             for at in range(0, len(data), PIECE_BYTES):
@@ -150,9 +160,13 @@ class Sender:
         if command["type"] == "end":
             self.leave(NORMAL, "")
         elif command["type"] == "options":
-            options = chosen(self._base, command.get("language"), command.get("vocabulary", []), command.get("latency"))
+            options = chosen(self._base, command)
             await asyncio.to_thread(self._worker.check, options)
             self._stream.options = options
+        elif command["type"] == "hold":
+            self._stream.hold(command.get("held", True))
+        elif command["type"] == "hurry":
+            self._stream.hurry()
         else:
             tail = self._decode(b"", last=True)
             if command["type"] == "finish":
@@ -185,7 +199,14 @@ class Sockets:
                 raise UserError("rate must be a whole number of samples a second")
             decode = PcmDecoder(int(rate))
             base = self._dictations.settings.current().recognition
-            options = chosen(base, query.get("language"), query.getlist("vocabulary"), query.get("latency"))
+            options = chosen(
+                base,
+                {
+                    "language": query.get("language"),
+                    "vocabulary": query.getlist("vocabulary"),
+                    "latency": query.get("latency"),
+                },
+            )
             stream = await worker.open_stream(options)
         except UserError as error:
             status, code = (503, "busy") if isinstance(error, Busy) else (400, "bad_request")
@@ -214,14 +235,11 @@ class Sockets:
             self._emptied.set()
 
 
-def chosen(base: Options, language: str | None, vocabulary: list[str], latency: Any) -> Options:
-    """A client's choices laid over the config's. Its vocabulary is added, and language "auto" follows the speaker."""
-    return replace(
-        base,
-        language=None if language == "auto" else language or base.language,
-        vocabulary=tuple(dict.fromkeys((*base.vocabulary, *filter(None, map(str.strip, vocabulary))))),
-        latency=base.latency if latency is None else latency,
-    )
+def chosen(base: Options, fields: Mapping[str, Any]) -> Options:
+    """The hints that every interface takes, and the choices that only this one has, laid over the config's."""
+    options = hinted(base, [fields.get("language") or ""], fields.get("vocabulary"))
+    names = ("latency", "decoder", "speech_threshold", "end_pause_s")
+    return replace(options, **{name: fields[name] for name in names if fields.get(name) is not None})
 
 
 async def _until_one_ends(*coroutines: Coroutine[None, None, None]) -> None:

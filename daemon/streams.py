@@ -10,7 +10,7 @@ from parakeet_live.daemon.limits import MAX_UNREAD_EVENTS
 from parakeet_live.daemon.scheduler import Finished, Kind, Report, Slot
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
-from parakeet_live.streaming.events import Event, Final, SpeechStarted
+from parakeet_live.streaming.events import Event, Final, Notice, SpeechStarted
 from parakeet_live.streaming.options import Options
 
 WAITING_SAMPLES = 8 * RATE  # a sender is held back while this much has not been handed to its job
@@ -18,14 +18,24 @@ QUIET_BATCH_SAMPLES = RATE // 8  # between utterances the model's thread is woke
 REST_S = 0.18
 
 
+def effective_language(options: Options, spoken: tuple[str, ...]) -> str | None:
+    """The one that was asked for, or else the model's only one."""
+    return options.language or (spoken[0] if len(spoken) == 1 else None)
+
+
 class Stream:
     """Audio in, events out, on the event loop. Close it when done, or use it in a `with` block."""
 
-    def __init__(self, kind: Kind, options: Options, tell: Callable[[Callable[[], None]], None]) -> None:
+    stalled = False  # only a remote one can be
+
+    def __init__(
+        self, kind: Kind, options: Options, spoken: tuple[str, ...], tell: Callable[[Callable[[], None]], None]
+    ) -> None:
         loop = asyncio.get_running_loop()
         self.slot = Slot(kind, lambda report: loop.call_soon_threadsafe(self._receive, report))
-        self._tell = tell  # runs a function on the model's thread
-        self._options = options
+        self._tell_now = tell  # runs a function on the model's thread
+        self._untold: list[Callable[[], None]] | None = []  # until `start`
+        self._options, self._spoken = options, spoken
         self._batch: list[Floats] = []
         self._batched = self._sent = self._taken = 0
         self._batch_samples = QUIET_BATCH_SAMPLES
@@ -44,7 +54,7 @@ class Stream:
 
     @property
     def language(self) -> str | None:
-        return self._options.language
+        return effective_language(self._options, self._spoken)
 
     @property
     def options(self) -> Options:
@@ -52,9 +62,32 @@ class Stream:
 
     @options.setter
     def options(self, options: Options) -> None:
-        """They take effect at the next utterance, and must have passed `Worker.check`."""
+        """Latency takes effect at once and the rest at the next utterance. They must have passed `Worker.check`."""
         self._options = options
-        self._tell(lambda: self.slot.configure(options))
+        self.tell(lambda: self.slot.configure(options))
+
+    def tell(self, call: Callable[[], None]) -> None:
+        """Runs a function on the model's thread, in order with the audio."""
+        if self._untold is None:
+            self._tell_now(call)
+        else:
+            self._untold.append(call)
+
+    def start(self) -> None:
+        """Until this the model is told nothing, so a stream that is waiting its turn costs only its audio."""
+        untold, self._untold = self._untold or [], None
+        for call in untold:
+            self._tell_now(call)
+
+    async def progress(self) -> AsyncIterator[float]:
+        """The seconds of audio that have been heard, whenever they grow."""
+        told_s = 0.0
+        while not self._closed:
+            if (heard_s := self._taken / RATE - self._job_backlog_s) > told_s:
+                yield (told_s := heard_s)
+            else:
+                self._progress.clear()
+                await self._progress.wait()
 
     def put(self, samples: Floats) -> None:
         """Adds audio and never waits. The caller watches `backlog_s`."""
@@ -87,23 +120,23 @@ class Stream:
 
     def hurry(self) -> None:
         """`end` is about to come, and its words should not have to queue behind a draft."""
-        self._tell(self.slot.hurry)
+        self.tell(self.slot.hurry)
 
     def hold(self, held: bool) -> None:
         """A talk key that is down is evidence of speech."""
-        self._tell(lambda: self.slot.hold(held))
+        self.tell(lambda: self.slot.hold(held))
 
     def finish(self) -> None:
         """Ends the open utterance with the audio given so far. More may follow."""
         self._send()
         self._unanswered += 1
-        self._tell(self.slot.finish)
+        self.tell(self.slot.finish)
 
     def cancel(self) -> None:
         """Drops unheard audio and the draft. An open utterance ends with its committed text."""
         self._batch, self._batched = [], 0
         self._unanswered += 1
-        self._tell(self.slot.cancel)
+        self.tell(self.slot.cancel)
 
     def end(self) -> None:
         """Like `finish`, but no audio follows, and iteration stops after the last event."""
@@ -113,7 +146,7 @@ class Stream:
     def close(self) -> None:
         if not self._closed:
             self._closed = True
-            self._tell(self.slot.close)
+            self.tell(self.slot.close)
             self._events.put_nowait(None)
             self._progress.set()
 
@@ -133,17 +166,17 @@ class Stream:
                 events.append(event)
         return events
 
-    async def transcribe(self, blocks: Iterable[Floats]) -> AsyncIterator[Final]:
+    async def transcribe(self, blocks: Iterable[Floats]) -> AsyncIterator[Final | Notice]:
         """A whole recording. `blocks` is read on another thread, no faster than the model takes it."""
         source = iter(blocks)
         while (block := await asyncio.to_thread(next, source, None)) is not None:
             await self.push(block)
             for _ in range(self._events.qsize()):
-                if isinstance(event := await anext(self, None), Final):
+                if isinstance(event := await anext(self, None), Final | Notice):
                     yield event
         self.end()
         async for event in self:
-            if isinstance(event, Final):
+            if isinstance(event, Final | Notice):
                 yield event
 
     def __aiter__(self) -> Self:
@@ -186,7 +219,7 @@ class Stream:
         if self._batch and not self._closed:
             samples = np.concatenate(self._batch)
             self._sent += len(samples)
-            self._tell(lambda: self.slot.add(samples))
+            self.tell(lambda: self.slot.add(samples))
         self._batch, self._batched = [], 0
 
     async def _until(self, condition: Callable[[], bool]) -> None:

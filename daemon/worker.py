@@ -68,8 +68,8 @@ class Worker:
         return await self._open("upload", options)
 
     def open_microphone(self, options: Options) -> Stream:
-        """Takes audio at once and is never refused. The options must have passed `check`."""
-        stream = Stream("microphone", options, self._calls.put)
+        """Is never refused, and keeps its audio until `start`. The options must have passed `check`."""
+        stream = Stream("microphone", options, self.model.languages, self._calls.put)
 
         def admit() -> None:
             try:
@@ -77,11 +77,12 @@ class Worker:
             except Exception as error:
                 stream.slot.fail(error if isinstance(error, UserError) else self._scheduler.failure(error))
 
-        self._calls.put(admit)
+        stream.tell(admit)
         return stream
 
     async def _open(self, kind: Kind, options: Options) -> Stream:
-        stream = Stream(kind, options, self._calls.put)
+        stream = Stream(kind, options, self.model.languages, self._calls.put)
+        stream.start()
 
         def admit() -> None:
             self._scheduler.recognizer.check(options)

@@ -64,7 +64,9 @@ class Conversation:
             if isinstance(event, Finished):
                 self._finished.set()
             elif not self._clearing:
-                await send(self._socket, self._turns.hear(event))
+                before, events = self._turns.previous_id, self._turns.hear(event)
+                self._buffered &= self._turns.previous_id == before
+                await send(self._socket, events)
 
     async def _obey(self) -> None:
         while (received := await self._socket.receive())["type"] != "websocket.disconnect":
@@ -84,10 +86,8 @@ class Conversation:
                 for at in range(0, len(audio), PIECE_BYTES):
                     self._buffered = True
                     await self._push(audio[at : at + PIECE_BYTES])
-            case "input_audio_buffer.commit" if self._buffered:
-                await self._commit()
             case "input_audio_buffer.commit":
-                await self._refuse(message, "there is no audio to commit", "input_audio_buffer_commit_empty")
+                await self._commit(message)
             case "input_audio_buffer.clear":
                 await self._clear()
             case _:
@@ -107,13 +107,17 @@ class Conversation:
         self._samples += len(samples)
         await self._stream.push(samples)
 
-    async def _commit(self) -> None:
+    async def _commit(self, message: Json) -> None:
         await self._push(b"", last=True)
-        before = self._turns.previous_id
-        self._stream.finish()
+        before, buffered = self._turns.previous_id, self._buffered
+        self._stream.finish()  # even after a pause has emptied the buffer, since more speech may be on its way
         await self._answered()
-        if self._turns.previous_id == before:  # or else the utterance's own end has committed it
+        if self._turns.previous_id != before:  # the utterance's own end has committed it
+            return
+        if buffered:
             await send(self._socket, self._turns.commit(self._samples / RATE))
+        else:
+            await self._refuse(message, "there is no audio to commit", "input_audio_buffer_commit_empty")
 
     async def _clear(self) -> None:
         await self._push(b"", last=True)

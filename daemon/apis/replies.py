@@ -6,9 +6,15 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from parakeet_live.daemon.transcripts import Transcript
-from parakeet_live.streaming.events import Token
+from parakeet_live.streaming.events import Notice, Token
 
 Json = dict[str, Any]
+
+
+def warnings(notices: Iterable[Notice]) -> Json:
+    """A field of our own, which OpenAI's clients keep as an extra. It is left out when there are none."""
+    found = [{"code": notice.code, "message": notice.message} for notice in notices]
+    return {"warnings": found} if found else {}
 
 
 def usage(seconds: float) -> Json:

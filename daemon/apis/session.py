@@ -19,6 +19,7 @@ from parakeet_live.streaming.options import MAX_VOCABULARY, Options
 PCM, PCM_RATE = "audio/pcm", 24_000
 G711_CODECS, G711_RATE = {"audio/pcmu": "pcm_mulaw", "audio/pcma": "pcm_alaw"}, 8000
 LOGPROBS = "item.input_audio_transcription.logprobs"
+MANUAL_MODELS = ("gpt-live-transcribe", "gpt-realtime-whisper")  # at OpenAI they have no turn detection
 MAX_AUDIO_BYTES = 15 << 20
 MAX_VALUES = 2 * MAX_VOCABULARY  # in one message; a value takes far more memory than its text
 
@@ -73,6 +74,8 @@ class Session:
             changes["keywords"] = hints["keywords"]
         if "turn_detection" in audio:
             changes |= _detection(audio["turn_detection"])
+        elif hints.get("model") in MANUAL_MODELS:
+            changes["detection"] = None
         return replace(self, **changes)
 
     @property

@@ -22,12 +22,19 @@ def error_event(message: str, code: str, cause: str | None = None) -> Json:
     }
 
 
+def _failed(notice: Notice) -> Json:
+    """A warning, as an item of its own that failed. Many clients would end the session at an `error`."""
+    error = {"type": "transcription_error", "code": notice.code, "message": notice.message, "param": None}
+    return {"type": f"{TRANSCRIPTION}.failed", "item_id": identifier("item"), "content_index": 0, "error": error}
+
+
 @dataclass
 class Turn:
     start_s: float
     id: str = field(default_factory=lambda: identifier("item"))
     text: str = ""  # all that was sent as deltas
     tokens: list[Token] = field(default_factory=list)
+    notices: list[Notice] = field(default_factory=list)
     speaking: bool = False  # speech_started was sent, so speech_stopped is owed
 
 
@@ -57,6 +64,10 @@ class Turns:
                 return self.commit(event.end)
             case Notice(code="model_failed"):
                 return [error_event(event.message, event.code)]
+            case Notice() if self.automatic and not turn.speaking:
+                return [_failed(event)]
+            case Notice():
+                turn.notices.append(event)
         return []
 
     def commit(self, end_s: float) -> list[Json]:
@@ -78,8 +89,10 @@ class Turns:
                 languages=replies.languages(self.language),
                 usage=replies.usage(end_s - turn.start_s),
                 **self._scores(tuple(turn.tokens)),
+                **replies.warnings(turn.notices),
             ),
             item("done", turn.text),
+            *map(_failed, turn.notices),
         ]
         self.previous_id, self._turn = turn.id, Turn(end_s)
         return events

@@ -20,9 +20,10 @@ from parakeet_live.daemon.transcripts.transcript import join
 from parakeet_live.daemon.worker import Busy, ModelFailed, Stream, Worker
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
-from parakeet_live.streaming.events import Final
+from parakeet_live.streaming.events import Final, Notice
 from parakeet_live.streaming.options import Options
 
+WARNINGS_HEADER, HEADER_WARNINGS = "Parakeet-Warnings", 20  # clients limit the size of a header
 PLAIN_FORMATS = {"text": as_text, "srt": as_srt, "vtt": as_vtt}
 
 
@@ -50,8 +51,7 @@ class Uploads:
         resources.push_async_callback(form.close)
         order = Order.of(form, self._options())
         upload = resources.enter_context(await self._worker.open_upload(order.options))
-        spoken = self._worker.model.languages
-        transcription = Transcription(order, upload, spoken[0] if len(spoken) == 1 else order.options.language)
+        transcription = Transcription(order, upload)
         await transcription.open()
         if order.stream:
             return StreamingResponse(transcription.events(), media_type="text/event-stream")
@@ -65,8 +65,9 @@ class Uploads:
 
 
 class Transcription:
-    def __init__(self, order: Order, upload: Stream, language: str | None) -> None:
-        self._order, self._upload, self._language = order, upload, language
+    def __init__(self, order: Order, upload: Stream) -> None:
+        self._order, self._upload, self._language = order, upload, upload.language
+        self._notices: list[Notice] = []
         self._seconds = 0.0
         self._blocks = self._read()
 
@@ -75,14 +76,19 @@ class Transcription:
         self._blocks = chain([await asyncio.to_thread(next, self._blocks)], self._blocks)
 
     async def reply(self) -> Response:
-        finals = [final async for final in self._upload.transcribe(self._blocks)]
-        return await asyncio.to_thread(self._render, finals)
+        finals = [final async for final in self._finals()]
+        response = await asyncio.to_thread(self._render, finals)
+        if self._notices:
+            response.headers[WARNINGS_HEADER] = json.dumps(
+                replies.warnings(self._notices[:HEADER_WARNINGS])["warnings"]
+            )
+        return response
 
     async def events(self) -> AsyncIterator[str]:
         finals: list[Final] = []
         last = ""
         try:
-            async for final in self._upload.transcribe(self._blocks):
+            async for final in self._finals():
                 if delta := join([last, final.text]).removeprefix(last):
                     finals.append(final)
                     last = delta[-1]
@@ -91,6 +97,13 @@ class Transcription:
         except (UserError, ModelFailed) as error:
             yield f"data: {bytes(refuse(error).body).decode()}\n\n"
         yield "data: [DONE]\n\n"
+
+    async def _finals(self) -> AsyncIterator[Final]:
+        async for event in self._upload.transcribe(self._blocks):
+            if isinstance(event, Notice):
+                self._notices.append(event)
+            else:
+                yield event
 
     def _read(self) -> Iterator[Floats]:
         try:
@@ -106,14 +119,22 @@ class Transcription:
 
     def _summary(self, finals: list[Final]) -> replies.Json:
         languages = replies.languages(self._language)
-        return {"text": Transcript.of(finals).text, "languages": languages, **self._scores(finals)}
+        return {
+            "text": Transcript.of(finals).text,
+            "languages": languages,
+            **self._scores(finals),
+            **replies.warnings(self._notices),
+        }
 
     def _render(self, finals: list[Final]) -> Response:
         order, transcript = self._order, Transcript.of(finals)
         if order.format in PLAIN_FORMATS:
             return PlainTextResponse(PLAIN_FORMATS[order.format](transcript))
         if order.format == "verbose_json":
-            return JSONResponse(replies.verbose(transcript, self._seconds, self._language, order.granularities))
+            return JSONResponse(
+                replies.verbose(transcript, self._seconds, self._language, order.granularities)
+                | replies.warnings(self._notices)
+            )
         return JSONResponse({**self._summary(finals), "usage": replies.usage(self._seconds)})
 
 

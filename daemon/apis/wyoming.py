@@ -1,6 +1,7 @@
 """Speech to text over Wyoming, for Home Assistant. The protocol has no authentication."""
 
 import asyncio
+import logging
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 
@@ -12,6 +13,7 @@ from wyoming.event import Event, Eventable, async_read_event, async_write_event
 from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 from wyoming.ping import Pong
 
+from parakeet_live.daemon.apis import replies
 from parakeet_live.daemon.apis.hints import hinted
 from parakeet_live.daemon.audio import Resampler
 from parakeet_live.daemon.worker import Model, ModelFailed, Stream, Worker
@@ -24,6 +26,8 @@ MAX_CONNECTIONS = 64
 MAX_PART_BYTES = 4 << 20  # an event's data, or its audio
 MAX_CHANNELS = 32
 IDLE_S = 120
+
+log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
@@ -92,10 +96,10 @@ class Connection:
         try:
             async with asyncio.TaskGroup() as group:
                 group.create_task(self._listen(stream, first))
-                text = await self._relay(stream)
+                text, notices = await self._relay(stream)
         except ExceptionGroup as errors:
             raise errors.exceptions[0] from None
-        await self._send(Transcript(text, language=stream.language))
+        await self._send(Transcript(text, context=replies.warnings(notices) or None, language=stream.language))
         await self._send(TranscriptStop())
 
     async def _listen(self, stream: Stream, event: Event) -> None:
@@ -113,15 +117,18 @@ class Connection:
             await stream.push(resample(np.empty(0, np.float32), last=True))
         stream.end()
 
-    async def _relay(self, stream: Stream) -> str:
-        text = ""
+    async def _relay(self, stream: Stream) -> tuple[str, list[Notice]]:
+        text, notices = "", []
         async for event in stream:
             if isinstance(event, Partial) and event.tokens:
                 text += "".join(token.text for token in event.tokens)
                 await self._send(TranscriptChunk(text.strip()))
             elif isinstance(event, Notice) and event.code == "model_failed":
                 raise ModelFailed(event.message)  # half of a command must not be acted on
-        return text.strip()
+            elif isinstance(event, Notice):
+                log.warning("%s, in a Wyoming request: %s", event.code, event.message)
+                notices.append(event)
+        return text.strip(), notices
 
     async def _next(self) -> Event:
         """The next event, after answering those that may come at any time."""

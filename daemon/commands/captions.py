@@ -26,8 +26,18 @@ from parakeet_live.models.errors import UserError
 if TYPE_CHECKING:
     from parakeet_live.daemon.standalone import Standalone
 
-NEED_OWN_MODEL = ("model", "engine", "decoder", "speech_threshold")
-NEED_OWN_AUDIO = ("input", "device", "channel", "connect", "language", "vocabulary_file", "latency")
+NEED_OWN_MODEL = ("model", "engine")
+NEED_OWN_AUDIO = (
+    "input",
+    "device",
+    "channel",
+    "connect",
+    "language",
+    "vocabulary_file",
+    "latency",
+    "decoder",
+    "speech_threshold",
+)
 
 Inbox = SimpleQueue[Message | Exception | Literal["stop", "resize"]]
 
@@ -68,7 +78,7 @@ def open_session(arguments: argparse.Namespace) -> Connection | Standalone:
 
     own_model = given(NEED_OWN_MODEL)
     if own_model and arguments.connect:
-        raise UserError(f"--{own_model[0].replace('_', '-')} has no effect with --connect; set it on that daemon")
+        raise UserError(f"--{own_model[0]} has no effect with --connect; set it on that daemon")
     daemon = None if own_model or arguments.connect else _running_daemon()
     if daemon and not given(NEED_OWN_AUDIO):
         return daemon.subscribe()
@@ -90,9 +100,9 @@ def open_session(arguments: argparse.Namespace) -> Connection | Standalone:
 
 
 def follow(session: Connection | Standalone, inbox: Inbox, redraw: Callable[[], None]) -> Iterator[Message]:
-    """Starts a dictation as soon as the microphone is free, showing whoever has it until then, and ends with it."""
+    """Starts a dictation as soon as the microphone is free, and ends with it. Private dictation is never shown."""
     owner = f"captions-{os.getpid()}"
-    mine = stopping = False
+    mine = stopping = public = False
     failure = None
     while True:
         message = inbox.get()
@@ -114,7 +124,9 @@ def follow(session: Connection | Standalone, inbox: Inbox, redraw: Callable[[], 
                 return
             if message["state"] == "idle":
                 session.send({"type": "start", "owner": owner, "verbatim": True})
-            mine = message["owner"] == owner
+            mine, public = message["owner"] == owner, message.get("verbatim", False)
+        elif message["type"] in ("partial", "final") and not public:
+            continue
         elif message["type"] == "error" and mine and message["code"] in ("microphone_failed", "dictation_failed"):
             failure = message["message"]  # the last words may still follow
             continue

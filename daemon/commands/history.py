@@ -6,11 +6,13 @@ from contextlib import suppress
 
 from parakeet_live.daemon import history
 from parakeet_live.daemon.client import Client
+from parakeet_live.daemon.config import load_config
 from parakeet_live.daemon.terminal import printable
 from parakeet_live.models.errors import UserError
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
+    parser.add_argument("--unaltered", action="store_true", help="print the words as heard, before the text rules")
     if name == "history":
         parser.add_argument("-n", "--count", type=int, default=20, metavar="N", help="how many (default: 20; 0: all)")
         choice = parser.add_mutually_exclusive_group()
@@ -20,7 +22,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.command == "last":
-        print(printable(_last()))
+        print(printable(_last(arguments.unaltered)))
     elif arguments.clear:
         count = history.clear()
         print(f"Deleted {count} dictation{'' if count == 1 else 's'}.")
@@ -30,16 +32,35 @@ def run(arguments: argparse.Namespace) -> int:
         for entry in history.entries(arguments.count or None):
             time = entry.time.astimezone()
             if arguments.json:
-                print(json.dumps({"time": time.isoformat(timespec="seconds"), "text": entry.text}))
-            else:
-                print(f"{time:%F %H:%M}  " + printable(entry.text).rstrip().replace("\n", "\n" + " " * 18))
+                print(
+                    json.dumps(
+                        {"time": time.isoformat(timespec="seconds"), "text": entry.text, "unaltered": entry.unaltered}
+                    )
+                )
+            elif text := _text(entry, arguments.unaltered):
+                print(f"{time:%F %H:%M}  " + printable(text).rstrip().replace("\n", "\n" + " " * 18))
     return 0
 
 
-def _last() -> str:
+def _text(entry: history.Entry, unaltered: bool) -> str:
+    return (unaltered and entry.unaltered) or entry.text
+
+
+def _last(unaltered: bool) -> str:
+    if not (text := _latest_text(unaltered)).strip():
+        raise UserError("the latest dictation left no text; `parakeet-live history` has any earlier ones")
+    return text
+
+
+def _latest_text(unaltered: bool) -> str:
     with suppress(UserError):  # the daemon has it even when the history is off or the disk is full
-        if text := Client.find().last():
-            return text
-    if latest := history.entries(1):
-        return latest[0].text
-    raise UserError("there is no dictation in the history")
+        if (latest := Client.find().latest())["dictated"]:
+            return latest["unaltered"] if unaltered else latest["text"]
+    keep: int = history.DEFAULT_KEEP
+    with suppress(UserError):  # a mistake in the config must not keep anyone from their text
+        keep = load_config().history.keep
+    if not keep:
+        raise UserError("the history is turned off, and no running daemon has a dictation")
+    if not history.entries(1):
+        raise UserError("there is no dictation in the history")
+    return _text(entry, unaltered) if (entry := history.latest()) else ""

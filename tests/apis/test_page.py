@@ -1,11 +1,14 @@
 """The caption page in Chromium, and the command that opens it."""
 
+import json
+import re
 import sys
 
 import pytest
 from playwright.sync_api import expect
 
 from tests.browser import chromium
+from tests.daemon import tones
 from tests.daemon_fixtures import PATIENCE_S, Daemon
 from tests.support import words
 
@@ -21,7 +24,7 @@ def browser():
 
 @pytest.fixture(scope="module")
 def captioner(browser, speech):
-    with Daemon("--input", speech["fox"].path, config=f'[text.replacements]\nover = "{MARKUP}"\n') as daemon:
+    with Daemon("--input", speech["fox"].path) as daemon:
         yield daemon
 
 
@@ -46,6 +49,7 @@ def scripted(page, url):
     page.goto(url)
     while not sockets:
         page.wait_for_timeout(20)
+    sockets[0].send('{"type": "state", "state": "listening", "verbatim": true}')
     return sockets
 
 
@@ -62,10 +66,28 @@ def test_the_button_gives_verbatim_captions_that_nothing_types(captioner, page, 
     assert requests == [url]
 
 
+@pytest.mark.parametrize("flag", ["--url", "--overlay"])
+def test_only_captions_are_shown_and_never_a_private_dictation(browser, page, start_daemon, tmp_path, flag):
+    daemon = start_daemon("--input", tones.save(tmp_path / "clip.wav", tones.tones(400)), command=tones.COMMAND)
+    page.goto(address(daemon, flag))
+    expect(page.locator("#state")).to_have_text("Microphone off")
+    page.evaluate("""() => {
+        window.shown = "";
+        const main = document.querySelector("main");
+        new MutationObserver(() => (shown += main.textContent)).observe(main, {subtree: true, childList: true});
+    }""")
+    events = daemon.subscribe()
+    for pitch, fields in ((400, {}), (500, {"owner": "editor"}), (600, {"owner": "captions", "verbatim": True})):
+        tones.save(tmp_path / "clip.wav", tones.tones(pitch))
+        events.send({"type": "start", **fields})
+        events.until(state="idle")
+    expect(page.locator("#log")).to_have_text("600")
+    assert events.text == "400 500 600" and set(re.findall(r"\d00", page.evaluate("shown"))) == {"600"}
+
+
 def test_markup_among_the_words_stays_text(captioner, page):
-    page.goto(address(captioner))
-    expect(page.get_by_role("status")).to_have_text("Microphone off")
-    captioner.client.command("start")
+    (socket,) = scripted(page, address(captioner))
+    socket.send(json.dumps({"type": "final", "text": f"jumps {MARKUP} the"}))
     expect(page.get_by_role("log")).to_contain_text(f"jumps {MARKUP} the")
     assert page.locator("img, b").count() == 0
 
@@ -82,7 +104,7 @@ def test_the_draft_is_dimmed_and_committed_words_outlive_the_connection(captione
     expect(page.locator("#open")).to_have_text("")
     while len(sockets) < 2:
         page.wait_for_timeout(50)
-    sockets[1].send('{"type": "state", "state": "listening", "device": "<Headset>"}')
+    sockets[1].send('{"type": "state", "state": "listening", "device": "<Headset>", "verbatim": true}')
     expect(page.get_by_role("status")).to_have_text("Listening: <Headset>")
 
 

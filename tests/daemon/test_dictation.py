@@ -98,7 +98,8 @@ def test_a_machine_that_stays_behind_moves_to_a_lighter_schedule_and_says_so(tmp
     session.send({"type": "start", "verbatim": True})
     warning = next(message for message in session if message["type"] == "warning")
     assert warning["code"] == "behind" and 'moved to latency "battery"' in warning["message"]
-    wait_until(lambda: recognizer.batch[0].options.latency == "battery")
+    caught_up = next(message for message in session if message["type"] == "final" or message.get("lag_s", 1) < 0.15)
+    assert caught_up["type"] == "level"  # within the same utterance
     session.send({"type": "cancel"})
     next(message for message in session if message.get("state") == "idle")
     worker.close()
@@ -212,3 +213,24 @@ def test_the_hotkeys_commands_import_nothing_heavy(toned):
         check=True,
     ).stderr
     assert not {"numpy", "asyncio", "rich", "websockets"} & {line.split()[-1] for line in imported.splitlines()}
+
+
+def test_a_dictation_with_no_text_says_so_and_last_gives_nothing_with_a_daemon_or_without(saying, tmp_path):
+    daemon = saying(tones(400, each_s=0.1), config='[text.replacements]\n"400" = "G4"\n')
+    events = dictate(daemon)
+    events.until(state="idle")
+    assert (daemon.run("last").stdout, daemon.run("last", "--unaltered").stdout) == ("G4\n", "400\n")
+    save(tmp_path / "input.wav", tones(0))
+    events.send({"type": "start"})
+    events.until(state="idle")
+    assert [event["code"] for event in events.of("warning")] == ["no_text"]
+    for _ in ("with", "without"):
+        last = daemon.run("last")
+        assert (last.returncode, last.stdout) == (1, "") and "no text" in last.stderr
+        daemon.stop()
+    assert json.loads(daemon.run("history", "--json").stdout)["unaltered"] == "400"
+
+
+def test_a_damaged_token_is_not_replaced_silently(start_toned, tmp_path):
+    (tmp_path / "token").write_text("cut")
+    assert "was damaged" in start_toned(home=tmp_path).log

@@ -26,7 +26,17 @@ from tests.daemon.tones import pcm, save, tones
 from tests.daemon_fixtures import schema, wait_until
 
 PAGE = (Path(__file__).parents[2] / "docs" / "protocol.md").read_text("utf-8")
-FIELDS = ["owner", "verbatim", "language", "vocabulary", "latency"]
+FIELDS = [
+    "decoder",
+    "speech_threshold",
+    "end_pause_s",
+    "held",
+    "owner",
+    "verbatim",
+    "language",
+    "vocabulary",
+    "latency",
+]
 TYPES = ["start", "stop", "toggle", "cancel", "options", "finish", "end"]
 
 text = st.text(st.characters(exclude_categories=()), max_size=300) | st.sampled_from(["en", "low", "\ud800"])
@@ -38,9 +48,7 @@ objects = st.fixed_dictionaries({"type": st.sampled_from(TYPES) | values}, optio
 def test_any_text_is_a_command_or_one_line_of_refusal(message):
     def stream_options(message):
         command = parse_stream_command(message)
-        return chosen(
-            Options(), command.get("language"), command.get("vocabulary", []), command.get("latency")
-        ).language
+        return chosen(Options(), command).language
 
     for parse in (parse_command, stream_options):
         try:

@@ -137,3 +137,14 @@ def test_a_job_that_can_only_fail_is_given_up_and_does_not_spin():
     slot.job.step = lambda: 1 / 0
     assert len(rig.turns()) < 10
     assert rig.of(slot, ModelFailed)
+
+
+def test_one_jobs_exception_leaves_the_others_in_its_batch_alone():
+    rig = Rig()
+    broken, sound = rig.open("stream"), rig.open("stream")
+    for slot, pitch in ((broken, FAULT), (sound, 500)):
+        rig.give(slot, tones(400, pitch, 600))
+        slot.finish()
+    rig.turns()
+    assert [notice.code for notice in rig.of(broken, Notice)] == ["model_failed"] and not rig.of(sound, Notice)
+    assert [final.text for final in rig.of(sound, Final)] == ["400 500 600"]

@@ -1,7 +1,8 @@
 """A recogniser that hears each tone as a word, its pitch in hertz, with exact times. Run it as `parakeet-live`.
 
 A tone's length shows whether the daemon clipped it, and its pitch whether the daemon garbled it, which words from a
-real model would hide. Two pitches are special: at FAULT the model raises, and after SLOW it runs slower than speech.
+real model would hide. Some pitches are special: at FAULT the model raises, MUMBLE gives a warning and no word, and
+after SLOW it runs slower than speech, but for latency "battery". PROBE is written as the job's settings.
 """
 
 import sys
@@ -14,11 +15,11 @@ import parakeet_live.daemon
 from parakeet_live.daemon.cli import main
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
-from parakeet_live.streaming.events import Final, Partial, SpeechStarted, Token
+from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted, Token
 from parakeet_live.streaming.inbox import Inbox
 
 COMMAND = [sys.executable, __file__]
-FAULT, SLOW = 3000, 2500
+FAULT, SLOW, MUMBLE, PROBE = 3000, 2500, 3100, 3200
 PAUSE_S = 0.6
 
 
@@ -42,6 +43,8 @@ def save(path, samples, rate=RATE):
 
 
 class ToneJob:
+    hurried = held = False
+
     def __init__(self, options, kind):
         self.options, self.kind, self.inbox = options, kind, Inbox()
         self.push, self.finish = self.inbox.push, self.inbox.end
@@ -64,7 +67,7 @@ class ToneJob:
 
     def hear(self, window, ended):
         now = self.inbox.taken / RATE
-        time.sleep(self.slow * 2 * len(window) / RATE)
+        time.sleep((self.slow and self.options.latency != "battery") * 2 * len(window) / RATE)
         if loud := np.abs(window).max(initial=0) > 0.05:
             if self.words is None:
                 self.words = []
@@ -83,16 +86,22 @@ class ToneJob:
         pitch = 100 * round(np.abs(np.fft.rfft(samples)).argmax() * RATE / len(samples) / 100)
         if pitch == FAULT:
             raise RuntimeError(f"said {self.words and self.words[0].text}")
+        if pitch == MUMBLE:
+            return self.due.append(Notice("no_words", "a mumble gave no words"))
         self.slow |= pitch == SLOW
         start, end = self.sounded_at - (len(samples) - np.flatnonzero(np.abs(samples) > 0.05)[[0, -1]]) / RATE
         spelled = [phrase for phrase in self.options.vocabulary if phrase.startswith(str(pitch))]
+        if pitch == PROBE:
+            options = self.options
+            spelled = [f"{self.held}/{self.hurried}/{options.decoder}/{options.speech_threshold}/{options.end_pause_s}"]
         self.words.append(Token(spelled[0] if spelled else str(pitch), max(float(start), 0), float(end), 1.0))
         word = self.words[-1]
         self.due.append(Partial(self.number, (Token(" " + word.text, word.start, word.end, 1.0),), ""))
 
     def close(self):
         if self.words is not None:
-            self.due.append(Final(self.number, " ".join(word.text for word in self.words), tuple(self.words)))
+            text = " ".join(word.text for word in self.words)
+            self.due.append(Final(self.number, text, tuple(self.words), end=self.inbox.taken / RATE))
             self.words, self.number = None, self.number + 1
 
 
@@ -112,7 +121,14 @@ class ToneRecognizer:
     def advance(self, jobs):
         assert len({job.kind for job in jobs}) == 1
         self.batch = list(jobs)
-        return [job.step() for job in jobs]
+        return [caught(job) for job in jobs]
+
+
+def caught(job):
+    try:
+        return job.step()
+    except Exception as error:
+        return error
 
 
 if __name__ == "__main__":

@@ -1,13 +1,16 @@
 import json
 import resource
+import shutil
 import signal
 import subprocess
 import sys
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
 
 from parakeet_live.daemon import history
+from parakeet_live.daemon.config import load_config
 from parakeet_live.daemon.history import History
 from parakeet_live.models.errors import UserError
 from tests.daemon_fixtures import COMMAND
@@ -33,7 +36,7 @@ def test_it_is_bounded_private_and_skips_empty_dictations():
         dictate(writer, f" Number {number}", ".", keep=3)
     dictate(writer, " ", keep=3)
     assert texts() == ["Number 2.", "Number 3.", "Number 4."]
-    assert writer.last == "Number 4."
+    assert writer.last == ""
     assert not any(path.stat().st_mode & 0o077 for path in (history.folder(), *history.folder().iterdir()))
 
 
@@ -82,3 +85,45 @@ def test_the_commands_list_and_clear_it():
     assert run("history", "--clear").stdout == "Deleted 2 dictations.\n"
     assert [path.name for path in history.folder().iterdir()] == ["notes.txt"]
     assert (writer.last, run("last").returncode) == ("", 1)
+
+
+def fill(count):
+    history.folder().mkdir(parents=True)
+    for number in range(count):
+        (history.folder() / f"20200101T000000.{number:06}Z.txt").write_text("old")
+
+
+@pytest.mark.parametrize(
+    ("config", "before", "after"),
+    [("", 10_000, 10_001), ("", 200, 200), ("", 10_200, 10_200), ("[history]\nkeep = 200", 300, 200)],
+)
+def test_the_default_bounds_the_history_but_prunes_none_that_a_setting_kept(home, config, before, after):
+    fill(before)
+    if config:
+        (home / "config.toml").write_text(config)
+    dictate(History(), " New", keep=load_config().history.keep)
+    assert len(list(history.folder().glob("*.txt"))) == after
+
+
+def test_last_never_gives_an_older_dictation(home):
+    dictate(writer := History(), " Old")
+    (home / "config.toml").write_text("[history]\nkeep = 0")
+    assert (run("last").stdout, run("last").returncode) == ("", 1)
+    (home / "config.toml").unlink()
+    assert run("last").stdout == "Old\n"
+    dictate(writer, " Unstored", keep=0)
+    assert (run("last").stdout, run("last").returncode) == ("", 1)
+
+
+def test_the_stored_formats_open_whole():
+    shutil.copytree(Path(__file__).with_name("history-v1"), history.folder())
+    assert [(entry.text, entry.unaltered) for entry in history.entries()] == [
+        ("Stored as text alone.", None),
+        ("Ready?", "Um ready question mark."),
+    ]
+    assert [line[18:] for line in run("history", "--unaltered").stdout.splitlines()] == [
+        "Stored as text alone.",
+        "Um ready question mark.",
+    ]
+    assert history.latest() is None
+    assert history.clear() == 2 and not any(path.read_bytes() for path in history.folder().iterdir())
