@@ -23,7 +23,6 @@ if TYPE_CHECKING:
 TICK_S = 0.1
 FINISH_TYPING_S = 3.0
 DEAF = ("microphone_silent", "microphone_lost")  # only warnings, but a hidden notification would leave a person talking
-_CAPTIONS = ("captions-", "page-")  # owners that go on behind a lock screen, as for a lecture
 _UNSEEN = "this window does not report its focus, so its text is typed when you stop the dictation"
 
 
@@ -91,7 +90,7 @@ class Session:
         if before == "idle":
             self._told.clear()
             self._ended = threading.Event()
-            if not (message["owner"] or "").startswith(_CAPTIONS):
+            if not message.get("verbatim"):  # captions of a lecture go on behind a lock screen
                 watch(self._desktop, not self._owned, self._ended, partial(self._interrupt, self._ended))
         if self._state == "listening":  # only now do samples arrive, so a person who waits for the sound is not clipped
             self._feedback.mark("start", config.hotkey.feedback)

@@ -154,7 +154,7 @@ def test_a_lock_ends_a_silent_dictation_and_keeps_its_text(x11, bus, join, start
     desk.events.until(code="screen_locked")
     desk.events.until(state="idle")
     assert desk.daemon.run("last").stdout == "400\n"
-    desk.begin(owner="captions-1", verbatim=True)
+    desk.begin(owner="captions", verbatim=True)
     desk.say(500)
     assert desk.daemon.client.status()["state"] == "listening"
 
