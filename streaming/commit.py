@@ -3,8 +3,8 @@
 from collections import deque
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from difflib import SequenceMatcher
 
+from parakeet_live.streaming.alignment import uncommitted
 from parakeet_live.streaming.words import Word
 
 # (confidence, seconds): a word that two passes agree on is committed once it is this sure and this old.
@@ -17,8 +17,6 @@ SHOWN_WAIT = (0.6, 0.48)  # the draft leaves out a last word that is both less s
 STEADY = 0.7  # a word in the draft gives way only to one that is surer than this
 
 ANCHOR_WORDS = 8
-SHIFT_S = 0.48  # how far a word's time may move from one pass to the next
-ALIKE = 0.7  # two spellings of one word
 
 
 @dataclass
@@ -32,7 +30,7 @@ class Committer:
 
     def revise(self, guess: Sequence[Word], now: int, settled: int) -> list[Word]:
         """Takes a new guess at `now` frames. The last word may still grow, and a mark goes with the word after it."""
-        before, self._draft, self._now = self._draft, self._after_said(guess), now
+        before, self._draft, self._now = self._draft, uncommitted(self.said, guess, self.frame_s), now
         count, agreed = 0, self.eager
         for index, word in enumerate(self._draft[:-1]):
             agreed = agreed and index < len(before) and before[index].text == word.text
@@ -93,24 +91,3 @@ class Committer:
         words, self._draft = self._draft[:count], self._draft[count:]
         self.said.extend(word for word in words if not word.is_mark)
         return words
-
-    def _after_said(self, guess: Sequence[Word]) -> list[Word]:
-        """Finds the last committed word in a new guess, by spelling first and by time second: times shift."""
-        if not self.said:
-            return list(guess)
-        last = self.said[-1]
-        latest = last.start + SHIFT_S / self.frame_s
-        near = [i for i, word in enumerate(guess) if not word.is_mark and word.start <= latest][-ANCHOR_WORDS - 4 :]
-        spelt = [word.text.lower() for word in self.said], [guess[i].text.lower() for i in near]
-        *matches, _ = SequenceMatcher(None, *spelt).get_matching_blocks()
-        if matches and matches[-1].a + matches[-1].size == len(self.said):
-            return list(guess[near[matches[-1].b + matches[-1].size - 1] + 1 :])
-        old = [i for i in near if guess[i].start < max(last.start + 1, last.end - 1)]
-        found = old[-1] if old else -1
-        if respelt := [i for i in near[len(old) :][:1] if _likeness(guess[i], last) >= ALIKE]:
-            found = max([*old[-1:], *respelt], key=lambda i: _likeness(guess[i], last))
-        return list(guess[found + 1 :])
-
-
-def _likeness(one: Word, other: Word) -> float:
-    return SequenceMatcher(None, one.text.strip().lower(), other.text.strip().lower()).ratio()

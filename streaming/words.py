@@ -31,7 +31,7 @@ class Word:
     """A word, or a mark that follows one. It is the unit that is committed."""
 
     pieces: tuple[Piece, ...]
-    held: bool = False  # it may be the start of a vocabulary entry
+    held: bool = False  # not to be committed early, as it may be the start of a vocabulary entry, or no speech
 
     @classmethod
     def spanning(cls, words: Sequence["Word"], text: str) -> "Word":
@@ -40,6 +40,10 @@ class Word:
     @property
     def text(self) -> str:
         return "".join(piece.text for piece in self.pieces)
+
+    @property
+    def key(self) -> str:
+        return self.text.strip().lower()
 
     @property
     def start(self) -> int:
