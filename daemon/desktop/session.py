@@ -22,7 +22,14 @@ if TYPE_CHECKING:
 
 TICK_S = 0.1
 FINISH_TYPING_S = 3.0
-DEAF = ("microphone_silent", "microphone_lost")  # only warnings, but a hidden notification would leave a person talking
+DEAF = (
+    "no_text",
+    "no_speech",
+    "link_lost",
+    "backlog_limit",
+    "microphone_silent",
+    "microphone_lost",
+)  # only warnings, but a hidden notification would leave a person talking
 _UNSEEN = "this window does not report its focus, so its text is typed when you stop the dictation"
 
 
