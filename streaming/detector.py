@@ -19,13 +19,16 @@ WINDOW_S = WINDOW_SAMPLES / RATE
 TARGET_PEAK = 0.1
 MAX_GAIN = 10.0
 PEAK_DECAY = 0.995  # for each window: 6 dB in 4 s
+PAUSE_DECAY = 0.85  # in a pause, where the next voice may be far quieter: 6 dB in 0.14 s
+PAUSE_WINDOWS = 4
 
 # From a cold start it misses a short word at the very beginning, so it first hears a little of a quiet room.
 WARMING_WINDOWS = 15
 ROOM = 3e-3
+ADAPTING_WINDOWS = 20  # then it overrates the real room for so long
 
 # In a long silence Silero is most of the cost of listening. It then hears only some windows, until one is louder.
-SILENT = 0.02  # a probability
+SILENT = 0.04  # a probability
 CALM_WINDOWS = 48
 CALM_STRIDE = 4
 LOUDER = 1.4  # than the last that it heard
@@ -57,6 +60,8 @@ class Detector:
     _peak: float
     _level: float  # of the last window that Silero heard
     _calm: int  # silent windows in a row
+    _heard: int  # windows
+    _pause: int  # windows since the last that was likely speech
 
     def __init__(self) -> None:
         self._model = _silero()
@@ -66,18 +71,25 @@ class Detector:
     def __call__(self, window: Floats) -> float:
         if len(window) < WINDOW_SAMPLES:
             window = np.pad(window, (0, WINDOW_SAMPLES - len(window)))
-        self._peak = max(float(np.abs(window).max()), self._peak * PEAK_DECAY)
+        decay = PAUSE_DECAY if self._pause >= PAUSE_WINDOWS else PEAK_DECAY
+        self._peak = max(float(np.abs(window).max()), self._peak * decay)
         level, self._calm = math.sqrt(window @ window), self._calm + 1
         if self._calm > CALM_WINDOWS and self._calm % CALM_STRIDE and level <= self._level * LOUDER:
             return 0.0
         gain = max(TARGET_PEAK / max(self._peak, TARGET_PEAK / MAX_GAIN), 1.0)
         probability = self._model.probability(window * np.float32(gain))
+        self._heard += 1
         self._level, self._calm = level, self._calm if probability < SILENT else 0
+        self._pause = 0 if probability > 0.5 else self._pause + 1
         return probability
+
+    @property
+    def is_adapting(self) -> bool:
+        return self._heard < ADAPTING_WINDOWS
 
     def reset(self) -> None:
         self._peak = self._level = 0.0
-        self._calm = 0
+        self._calm = self._pause = self._heard = 0
         self._model.reset()
         for window in np.random.default_rng(0).normal(0, ROOM, (WARMING_WINDOWS, WINDOW_SAMPLES)).astype(np.float32):
             self._model.probability(window)

@@ -11,13 +11,14 @@ from parakeet_live.models.network import Steps, complete
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Event, Final, Notice
 from parakeet_live.streaming.features import whole_mel
+from parakeet_live.streaming.guess import Guess
 from parakeet_live.streaming.inbox import Inbox
 from parakeet_live.streaming.job import WINDOWS_PER_STEP, Job
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.reader import Reader
 from parakeet_live.streaming.segments import Segment, Segmenter
 from parakeet_live.streaming.tasks import Task, run_together
-from parakeet_live.streaming.whole import no_words, read_again, read_whole, wordless
+from parakeet_live.streaming.whole import read_whole
 from parakeet_live.streaming.words import final, timed
 
 BATCH_S = 12  # short clips are gathered up to this, which is enough to keep the matrix products busy
@@ -30,16 +31,11 @@ Batch = list[Segment | None]  # None stands for the end of a recording
 def read_segment(reader: Reader, options: Options, segment: Segment) -> Task[list[Result]]:
     spec, timeline, decoder = reader.network.spec, segment.timeline, reader.decoder(options, live=False)
     mel = whole_mel(spec, np.concatenate([segment.samples, reader.closing_silence]))
-    heard, frames = (yield from read_whole(reader, decoder, mel)), spec.frames_in(len(mel))
-    heard = heard if reader.has_words(heard) else []
-    results: list[Result] = []
-    for first, last in list(wordless(heard, timeline, 0, frames)) if heard else [(0, frames)]:
-        stretch = mel[first * spec.subsampling : last * spec.subsampling]
-        speech_s, whole = timeline.speech_s(first, last), len(stretch) == len(mel)
-        found = yield from read_again(reader, decoder, stretch, first, speech_s, whole)
-        heard = sorted(heard + found, key=lambda emission: emission.start)
-        results += [] if found else [no_words(timeline, first, last)]
-    if tokens := timed(reader.words(decoder, heard), timeline.seconds):
+    guess, frames, step = Guess(reader, decoder, timeline), spec.frames_in(len(mel)), spec.subsampling
+    guess.update((yield from read_whole(reader, decoder, mel)), [])
+    lost = yield from guess.fill(lambda first, last: mel[first * step : last * step], 0, frames, paused=True)
+    results: list[Result] = [*lost, *guess.doubts(before=frames)]
+    if tokens := timed(guess.words(stopped=True), timeline.seconds):
         results.append(final(0, tokens, *timeline.span))
     return results
 

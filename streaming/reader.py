@@ -79,9 +79,6 @@ class Reader:
         words = into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
         return decoder.vocabulary.respell(words) if decoder.vocabulary else words
 
-    def has_words(self, emissions: Sequence[Emission]) -> bool:
-        return any(letter.isalnum() for emission in emissions for letter in self.texts[emission.token])
-
     def _encode_primer(self, language: str) -> Memory | None:
         if (samples := self._primers(language)) is None:
             return None

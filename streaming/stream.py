@@ -2,8 +2,8 @@
 
 from parakeet_live.models.memory import Memory
 from parakeet_live.streaming.detector import WINDOW_S, WINDOW_SAMPLES
-from parakeet_live.streaming.events import Event, Notice
-from parakeet_live.streaming.gate import Gate
+from parakeet_live.streaming.events import Event
+from parakeet_live.streaming.gate import FAINT_PRE_ROLL, Gate, Heard
 from parakeet_live.streaming.job import WINDOWS_PER_STEP, Job
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.reader import Reader
@@ -16,8 +16,6 @@ HURRIED_HOP = 24  # more than the tail of a dictation
 LONG_PAUSE = 10  # more silence after the gate's tail: then no word waits for the next to complete a phrase
 PASS_WINDOWS = 3  # about how long a pass takes on a CPU
 
-DOUBTED = Notice("faint_speech", "a faint or short sound was ignored; if it was speech, lower speech_threshold")
-
 
 class Stream(Job):
     def __init__(self, reader: Reader, options: Options, voice: Memory | None) -> None:
@@ -25,6 +23,7 @@ class Stream(Job):
         self.voice = voice  # the end of the last utterance that was long enough to show its language
         self._reader, self._gate = reader, Gate.suited_to(reader.network.spec)
         self._utterance: Utterance | None = None
+        self._unfinished: Utterance | None = None  # it broke off in mid-sentence, so the next speech goes on from it
         self._number = 0
         self._due: list[Event] = []
 
@@ -35,6 +34,7 @@ class Stream(Job):
     def cancel(self) -> None:
         super().cancel()
         self._gate.clear()
+        self._unfinished = None
         if self._utterance:
             self._close(self._utterance)
 
@@ -50,16 +50,26 @@ class Stream(Job):
     def _listen(self) -> Task[None]:
         window, finished = self._inbox.take()
         gate = self._gate
-        heard = gate.push(window, self.options.speech_threshold)
-        if gate.doubted:
-            self._due.append(DOUBTED)
+        heard = gate.push(window, self.options.speech_threshold, self.held)
+        if finished and self.held and not (self._number or gate.is_open):
+            heard = gate.force()
         if len(heard.samples):
-            self._utterance = self._utterance or Utterance(self._reader, self.options, self._number, self.voice)
-            self._due += self._utterance.push(heard, self._inbox.taken)
+            self._utterance = self._utterance or self._resume(heard) or self._start()
+            self._due += self._utterance.push(heard, self._inbox.taken, gate.is_faint, self.held)
         if utterance := self._utterance:
             yield from self._advance(utterance, finished or gate.silence * WINDOW_S >= utterance.options.end_pause_s)
         if finished:
             gate.clear()
+            self._unfinished = None
+
+    def _start(self) -> Utterance:
+        return Utterance(self._reader, self.options, self._number, self.voice)
+
+    def _resume(self, heard: Heard) -> Utterance | None:
+        """Its cache has room for a pause's worth of new audio, and no more."""
+        unfinished, self._unfinished = self._unfinished, None
+        fits = len(heard.probabilities) <= FAINT_PRE_ROLL
+        return unfinished if unfinished and unfinished.options == self.options and fits else None
 
     def _advance(self, utterance: Utterance, ended: bool) -> Task[None]:
         silence, tail = self._gate.silence, self._gate.tail
@@ -67,6 +77,7 @@ class Stream(Job):
             self._due += yield from utterance.end()
             self.voice = utterance.voice() or self.voice
             self._close(utterance)
+            self._unfinished = utterance if utterance.is_unfinished else None
         elif self.hurried and utterance.unheard < HURRIED_HOP * WINDOW_SAMPLES:
             return
         elif silence in (tail, tail + LONG_PAUSE):
@@ -77,6 +88,6 @@ class Stream(Job):
             self._due += yield from utterance.hear()
 
     def _close(self, utterance: Utterance) -> None:
-        self._due.append(utterance.close())
-        self._utterance, self._number = None, utterance.number + 1
+        self._due += utterance.close()
+        self._utterance, self._number = None, utterance.number
         self._gate.close()

@@ -7,13 +7,12 @@ import pytest
 import soxr
 
 from parakeet_live.models.errors import UserError
-from parakeet_live.models.network import Network, complete
-from parakeet_live.streaming import whole
+from parakeet_live.models.network import Network
+from parakeet_live.streaming import credibility, whole
+from parakeet_live.streaming.detector import Detector
 from parakeet_live.streaming.events import Notice, Partial
-from parakeet_live.streaming.features import whole_mel
 from parakeet_live.streaming.listener import Listener
 from parakeet_live.streaming.options import Options
-from parakeet_live.streaming.tasks import run_together
 from tests.support import finals, heard, words
 
 RATE = 16_000
@@ -28,6 +27,15 @@ def noise(seconds, level=3e-4, seed=0):
 def fan(seconds, level):
     rumble = np.convolve(noise(seconds, 1), np.hanning(40), "same") + np.sin(np.arange(round(seconds * RATE)) * 0.047)
     return (rumble * level / rumble.std()).astype(np.float32)
+
+
+def chords(count):
+    """Three plucked notes on each beat."""
+    time, rng = np.arange(RATE // 3) / RATE, np.random.default_rng(0)
+    notes = 110 * 2 ** (rng.choice([0, 3, 5, 7, 10, 12, 15, 19, 24], (count // len(time) + 1, 3)) / 12)
+    beats = [sum(np.sin(2 * np.pi * n * k * time) / k for n in beat for k in range(1, 9)) for beat in notes]
+    music = (beats * np.exp(-4 * time)).ravel()[:count]
+    return (music / music.std()).astype(np.float32)
 
 
 def primer(recognizer, language):
@@ -111,7 +119,7 @@ def test_a_stretch_on_which_the_model_falls_silent_is_read_again(recognizer, spe
 
     monkeypatch.setattr(Listener, "hear", deaf_for_a_while)
     said = heard(recognizer.stream(QUICK), speech["long"].samples[: 11 * RATE])
-    assert "climbed slowly through the forest" in " ".join(said)
+    assert "it climbed slowly through the forest" in " ".join(said)
     assert said.count("forest") == said.count("morning") == said.count("bridge") == 1
 
 
@@ -143,11 +151,64 @@ def test_a_lone_word_that_gives_nothing_is_read_doubled_and_written_once(recogni
     assert heard(recognizer.stream(), speech["yes"].samples) == ["yes"]
 
 
-def test_a_brief_sound_that_gives_nothing_is_not_pressed_for_a_word(recognizer, speech):
-    reader = recognizer._reader
-    decoder, mel = reader.decoder(Options(), live=True), whole_mel(recognizer.spec, speech["yes"].samples)
-    tasks = [whole.read_again(reader, decoder, mel, 0, speech_s, whole=False) for speech_s in (0.2, 0.4)]
-    assert list(map(reader.has_words, complete(run_together(reader.network, tasks)))) == [False, True]
+def test_a_short_phrase_on_which_the_model_falls_silent_is_read_again(recognizer, speech, monkeypatch):
+    fox, yes, hear = speech["fox"].samples, speech["yes"].samples, Listener.hear
+    first, last = (round(samples / 1280) for samples in (len(fox) - 2000, len(fox) + len(yes) - 2000))
+
+    def deaf_to_it(self, urgent):
+        return [[e for e in part if not first <= e.start < last] for part in (yield from hear(self, urgent))]
+
+    monkeypatch.setattr(Listener, "hear", deaf_to_it)
+    said = heard(recognizer.stream(QUICK), np.concatenate([fox, yes, speech["weather"].samples]))
+    assert said == [*words(speech["fox"].text), "yes", *words(speech["weather"].text)]
+
+
+@pytest.mark.parametrize("gap_s", [0.2, 3])
+def test_a_quiet_voice_after_a_loud_one_is_heard(start, speech, gap_s):
+    loud, quiet = speech["fox"].samples * 1.8, speech["meeting"].samples * 0.015
+    samples = np.concatenate([loud, noise(gap_s, 2e-5), quiet])
+    assert heard(start(QUICK), samples) == words(speech["fox"].text + " " + speech["meeting"].text)
+
+
+def test_speech_under_music_is_heard_and_the_music_alone_gives_no_word(start, speech):
+    voice = np.pad(speech["meeting"].samples, (3 * RATE, RATE))
+    music = chords(len(voice)) * speech["meeting"].samples.std() * 2
+    assert heard(start(QUICK), voice + music) == words(speech["meeting"].text)
+    assert heard(start(QUICK), music) == []
+
+
+@pytest.mark.parametrize(("name", "times"), [("yes", 7), ("fox", 3)])
+def test_repeats_are_written_as_often_as_they_were_said(recognizer, speech, name, times):
+    samples = np.tile(speech[name].samples[3000:-3000], times)
+    assert heard(recognizer.stream(), samples) == words(speech[name].text) * times
+
+
+def test_a_sentence_goes_on_after_a_pause_that_broke_it_off(recognizer, speech):
+    clip = speech["meeting"]
+    cut = round(finals(recognizer.file().feed(clip.samples, end=True))[0].words[3].start * RATE)
+    job = recognizer.stream()
+    (first,) = finals(job.feed(np.concatenate([clip.samples[:cut], noise(2.5)])))
+    (second,) = finals(job.feed(clip.samples[cut:], end=True))
+    assert f"{first.text} {second.text}".startswith("Please move the meeting to Thursday")
+    assert (first.utterance, second.utterance) == (0, 1) and second.start > first.end + 1
+
+
+def test_a_held_key_is_evidence_of_speech_that_the_detector_misses(recognizer, speech, monkeypatch):
+    monkeypatch.setattr(Detector, "__call__", lambda self, window: 0.0)
+    job = recognizer.stream()
+    assert heard(job, speech["fox"].samples) == []
+    job.held = True
+    assert heard(job, speech["fox"].samples) == words(speech["fox"].text)
+    job = recognizer.stream()
+    job.held = True
+    assert heard(job, fan(3, 0.01)) == []
+
+
+def test_words_that_are_left_out_as_unclear_are_reported(start, speech, monkeypatch):
+    monkeypatch.setattr(credibility, "_evidence", lambda words, timeline: 0)
+    events = start(QUICK).feed(speech["fox"].samples, end=True)
+    assert "faint_speech" in {event.code for event in events if isinstance(event, Notice)}
+    assert not any(final.text for final in finals(events))
 
 
 def test_speech_that_gives_no_words_is_reported(start, speech, monkeypatch):

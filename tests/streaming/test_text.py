@@ -2,10 +2,16 @@
 
 import random
 
+import numpy as np
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from parakeet_live.models.spec import Spec
 from parakeet_live.streaming.commit import Committer
+from parakeet_live.streaming.credibility import credible, without_invented_ending
+from parakeet_live.streaming.gate import Heard
+from parakeet_live.streaming.timeline import Timeline
 from parakeet_live.streaming.vocabulary import Vocabulary
 from parakeet_live.streaming.words import Piece, into_words, token_texts
 
@@ -78,6 +84,73 @@ def test_no_word_is_lost_or_doubled_when_times_shift_between_passes(seed):
         words = guess("|".join(said[:count]), shift=rng.randint(0, 1))
         committed += committer.revise(words, 4 * count + 2, max(4 * count - 25, 0))
     assert text_of(committed + committer.end()) == "".join(said)
+
+
+@pytest.mark.parametrize(
+    ("now", "left"),
+    [(" Sam|dot| Jones", "dot Jones"), (" Samuel| Jones", " Jones"), (" S| am| Jones", " Jones")],
+)
+def test_a_committed_word_that_grows_or_splits_is_written_once(now, left):
+    committer = Committer(0.08)
+    committer.revise(guess(" write| to| Sam"), 12, 0)
+    committer.pause(long=False)
+    committer.revise(guess(" write| to|" + now, shift=1), 30, 0)
+    assert text_of(committer.end()) == left
+
+
+@given(
+    st.lists(st.sampled_from(["zero", "one", "two", "testing", "a"]), min_size=1, max_size=4),
+    st.integers(2, 14),
+    st.integers(3, 6),
+    st.randoms(),
+)
+def test_periodic_speech_is_committed_as_often_as_it_was_said(phrase, times, pace, rng):
+    said = ["it", "is", *phrase * times, "thanks"]
+    committer, committed = Committer(0.08), []
+    for count in range(1, len(said) + 1):
+        starts = [pace * index + rng.randint(0, 1) for index in range(count)]
+        pieces = [Piece(" " + word, start, start + 2, 1.0) for word, start in zip(said, starts, strict=False)]
+        committed += committer.revise(into_words(pieces[-24:]), pace * count + 2, max(pace * count - 25, 0))
+        committed += committer.pause(long=False) if rng.random() < 0.3 else []
+    assert text_of(committed + committer.end()).split() == said
+
+
+def timeline_of(probabilities):
+    """Of one probability of speech for each 32 ms, and half a second of silence."""
+    timeline, count = Timeline(1280), len(probabilities)
+    timeline.add(Heard(np.zeros(512 * count), 512 * count, tuple(probabilities)), 512 * count)
+    timeline.add(Heard(np.zeros(512 * 16), 0, (0.0,) * 16), 512 * (count + 16))
+    return timeline
+
+
+@pytest.mark.parametrize(
+    ("tokens", "confidence", "probability", "is_kept"),
+    [
+        (" Two|.", 0.6, 0.95, False),  # a sneeze
+        (" Two|.", 0.4, 0.999, True),
+        (" Stop| this|.", 0.4, 0.3, False),  # music
+        (" So| it's", 0.48, 0.92, False),
+        (" Stop| this|.", 0.98, 0.1, True),
+        (" Lobster| à| la| Newberg", 0.5, 0.7, True),
+    ],
+)
+def test_words_need_the_confidence_that_the_detector_lacks(tokens, confidence, probability, is_kept):
+    words = guess(tokens, confidence)
+    assert text_of(credible(words, timeline_of([probability] * 40))[0]) == text_of(words) * is_kept
+
+
+def test_a_sure_phrase_does_not_vouch_for_a_sound_after_it():
+    sure, sneeze = guess(" Hello| there|."), guess(" Two", 0.5, shift=24)
+    judged = credible(sure + sneeze, timeline_of([1.0] * 20 + [0.0] * 35 + [0.9] * 15))
+    assert list(map(text_of, judged)) == [" Hello there.", " Two"]
+
+
+@pytest.mark.parametrize(
+    ("confidence", "windows", "ending"), [(0.2, 25, ""), (0.9, 25, " der Schule."), (0.2, 45, " der Schule.")]
+)
+def test_a_doubtful_ending_with_no_sound_left_for_it_is_dropped(confidence, windows, ending):
+    words = guess(" sich| auf") + guess(" der| Schule|.", confidence, shift=8)
+    assert text_of(without_invented_ending(words, timeline_of([1.0] * windows))) == " sich auf" + ending
 
 
 def test_a_bonus_is_kept_only_for_a_whole_entry():
