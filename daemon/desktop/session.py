@@ -22,14 +22,8 @@ if TYPE_CHECKING:
 
 TICK_S = 0.1
 FINISH_TYPING_S = 3.0
-DEAF = (
-    "no_text",
-    "no_speech",
-    "link_lost",
-    "backlog_limit",
-    "microphone_silent",
-    "microphone_lost",
-)  # only warnings, but a hidden notification would leave a person talking
+# Only warnings, but a hidden notification would leave a person talking.
+DEAF = ("no_text", "no_speech", "link_lost", "backlog_limit", "microphone_silent", "microphone_lost")
 _UNSEEN = "this window does not report its focus, so its text is typed when you stop the dictation"
 
 
