@@ -23,8 +23,8 @@ from parakeet_live.daemon.audio import read_blocks
 from parakeet_live.models.checkpoints import DEFAULT_MODEL, locate, read, store
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.loading import load_network
-from parakeet_live.streaming.decoding import greedy_ids
-from parakeet_live.streaming.features import whole_features
+from parakeet_live.streaming.audio.features import whole_features
+from parakeet_live.streaming.search.decoding import greedy_ids
 from tests.fixtures.repack import nemo_config, nemo_name, write_mlx
 
 SPEECH = Path(__file__).parents[1] / "tests" / "speech"

@@ -8,7 +8,7 @@ from importlib import import_module
 from io import TextIOWrapper
 from typing import NoReturn
 
-from parakeet_live.daemon.terminal import one_line
+from parakeet_live.daemon.printable import one_line
 from parakeet_live.models.errors import UserError
 
 # name: (module in commands/, help). A module has add_arguments(parser, name) and run(arguments) -> exit status.

@@ -17,8 +17,8 @@ from socket import SHUT_RDWR, SO_SNDBUF, SOL_SOCKET
 from typing import TYPE_CHECKING, Any, Self
 from urllib.parse import parse_qs, urlsplit
 
-from parakeet_live.daemon import paths
-from parakeet_live.daemon.access import is_loopback
+from parakeet_live.daemon.storage import paths
+from parakeet_live.daemon.storage.access import is_loopback
 from parakeet_live.models.errors import UserError
 
 if TYPE_CHECKING:

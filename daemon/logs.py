@@ -3,7 +3,7 @@
 import logging
 import traceback
 
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.printable import printable
 
 
 def describe(error: BaseException) -> str:

@@ -9,8 +9,8 @@ from typing import TypeVar
 import numpy as np
 
 from parakeet_live.models import geometry
+from parakeet_live.models.cache import Memory
 from parakeet_live.models.engine import Array, Engine
-from parakeet_live.models.memory import Memory
 from parakeet_live.models.spec import Floats, Spec
 
 T = TypeVar("T")

@@ -4,10 +4,10 @@ from abc import ABC, abstractmethod
 
 from parakeet_live.models.network import Network, complete
 from parakeet_live.models.spec import RATE, Floats
+from parakeet_live.streaming.audio.buffer import Inbox
 from parakeet_live.streaming.events import Event
-from parakeet_live.streaming.inbox import Inbox
 from parakeet_live.streaming.options import Options
-from parakeet_live.streaming.tasks import Task, run_together
+from parakeet_live.streaming.search.tasks import Task, run_together
 
 WINDOWS_PER_STEP = 128  # so that a backlog of silence delays no other job
 

@@ -7,15 +7,16 @@ import numpy as np
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.network import Network, complete
-from parakeet_live.streaming import files, languages
-from parakeet_live.streaming.decoding import greedy_ids
-from parakeet_live.streaming.detector import Detector
+from parakeet_live.streaming.audio.detector import Detector
 from parakeet_live.streaming.events import Event
 from parakeet_live.streaming.job import Job
+from parakeet_live.streaming.live.stream import Stream
+from parakeet_live.streaming.offline import files
 from parakeet_live.streaming.options import Options
-from parakeet_live.streaming.reader import Primers, Reader
-from parakeet_live.streaming.stream import Stream
-from parakeet_live.streaming.tasks import caught, run_together
+from parakeet_live.streaming.resources import Primers, Reader
+from parakeet_live.streaming.search import scripts
+from parakeet_live.streaming.search.decoding import greedy_ids
+from parakeet_live.streaming.search.tasks import caught, run_together
 
 __all__ = ["Job", "Recognizer"]
 
@@ -25,7 +26,7 @@ DEFAULTS = Options()
 class Recognizer:
     def __init__(self, name: str, network: Network, primers: Primers) -> None:
         self.name, self.spec, self.engine_name = name, network.spec, network.engine.name
-        self.languages = languages.spoken_by(network.spec)
+        self.languages = scripts.spoken_by(network.spec)
         self._reader = Reader(network, primers)
         self.cased = self._reader.cased
         self._reader.primer(None)  # both are kept, so that the first words do not wait for them
@@ -39,9 +40,9 @@ class Recognizer:
         """Raises UserError if this model cannot honour the options."""
         if options.decoder == "ctc" and not self.spec.ctc:
             raise UserError(f"{self.name} has no CTC head, so it cannot use the ctc decoder")
-        if (language := options.language) is None or languages.base(language) in self.languages:
+        if (language := options.language) is None or scripts.base(language) in self.languages:
             return
-        if self.name == DEFAULT_MODEL or not languages.may_speak(self.spec, language):
+        if self.name == DEFAULT_MODEL or not scripts.may_speak(self.spec, language):
             known = f"; it has {', '.join(self.languages)}" if self.languages else ""
             raise UserError(f"{self.name} has no language {language!r}{known}")
 

@@ -15,8 +15,8 @@ from parakeet_live.daemon import evaluation, load
 from parakeet_live.daemon.audio import read_blocks
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
 from parakeet_live.daemon.evaluation.latency import delays
+from parakeet_live.daemon.inference.handle import REST_S
 from parakeet_live.daemon.protocol import to_message
-from parakeet_live.daemon.streams import REST_S
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.recognizer import Job

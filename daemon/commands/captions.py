@@ -18,13 +18,13 @@ from typing import TYPE_CHECKING, Literal, NoReturn
 from parakeet_live.daemon.client import Client, Connection, NotRunning
 from parakeet_live.daemon.commands.audio_flags import add_audio_arguments, add_connect_argument, leave_after
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.config.live import LiveConfig
 from parakeet_live.daemon.protocol import Message
-from parakeet_live.daemon.reloading import LiveConfig
-from parakeet_live.daemon.terminal import PlainCaptions, SavedCaptions
+from parakeet_live.daemon.terminal.plain import PlainCaptions, SavedCaptions
 from parakeet_live.models.errors import UserError
 
 if TYPE_CHECKING:
-    from parakeet_live.daemon.standalone import Standalone
+    from parakeet_live.daemon.dictation.standalone import Standalone
 
 NEED_OWN_MODEL = ("model", "engine")
 NEED_OWN_AUDIO = (
@@ -83,18 +83,18 @@ def open_session(arguments: argparse.Namespace) -> Connection | Standalone:
     if daemon and not given(NEED_OWN_AUDIO):
         return daemon.subscribe()
 
-    from parakeet_live.daemon.launch import file_source, start_worker
-    from parakeet_live.daemon.remote import RemoteWorker
+    from parakeet_live.daemon.inference.launch import file_source, start_worker
+    from parakeet_live.daemon.inference.remote import RemoteWorker
 
     settings = LiveConfig(lambda: configured(arguments))
     config = settings.current()
     if not (source := file_source(arguments.input, config)):
-        from parakeet_live.daemon.devices import choose
+        from parakeet_live.daemon.audio.devices import choose
 
         choose(config.device)  # before a model is downloaded for nothing
     worker = RemoteWorker(daemon) if daemon and not config.connect else start_worker(config, local=bool(own_model))
 
-    from parakeet_live.daemon.standalone import Standalone
+    from parakeet_live.daemon.dictation.standalone import Standalone
 
     return Standalone(worker, source, settings)
 
@@ -140,7 +140,7 @@ def open_screen(stack: ExitStack) -> tuple[Callable[[Message], None], Callable[[
 
     from rich.console import Console
 
-    from parakeet_live.daemon.captions import LiveCaptions
+    from parakeet_live.daemon.terminal.live import LiveCaptions
 
     modes = termios.tcgetattr(sys.stdout)
     stack.callback(termios.tcsetattr, sys.stdout, termios.TCSANOW, modes)

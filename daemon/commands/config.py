@@ -5,12 +5,12 @@ import os
 import shlex
 import subprocess
 
-from parakeet_live.daemon import paths
-from parakeet_live.daemon.config import TEMPLATE, load_config, vocabulary_file
-from parakeet_live.daemon.terminal import one_line
+from parakeet_live.daemon.config.schema import TEMPLATE, load_config, vocabulary_file
+from parakeet_live.daemon.printable import one_line
+from parakeet_live.daemon.storage import paths
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.languages import SCRIPTS, base
+from parakeet_live.streaming.search.scripts import SCRIPTS, base
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:

@@ -5,7 +5,7 @@ import json
 
 from parakeet_live.daemon.client import Client
 from parakeet_live.daemon.commands.audio_flags import add_connect_argument
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.printable import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:

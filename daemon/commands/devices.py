@@ -2,8 +2,8 @@
 
 import argparse
 
-from parakeet_live.daemon.devices import choose, list_devices
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.audio.devices import choose, list_devices
+from parakeet_live.daemon.printable import printable
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:

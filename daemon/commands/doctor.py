@@ -8,14 +8,14 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NoReturn
 
-from parakeet_live.daemon import paths
 from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.commands.audio_flags import leave_after
-from parakeet_live.daemon.config import Config, load_config
+from parakeet_live.daemon.config.schema import Config, load_config
 from parakeet_live.daemon.desktop.interfaces import Check
+from parakeet_live.daemon.printable import printable
 from parakeet_live.daemon.service import find_manager
 from parakeet_live.daemon.service.health import desktop_checks, service_check
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.storage import paths
 from parakeet_live.models.errors import UserError
 
 LISTEN_S = 2.0
@@ -83,7 +83,7 @@ def _model(config: Config) -> Check:
 
 def _microphone(config: Config) -> Check:
     """Through the daemon if there is one: on macOS a terminal's permission says nothing about the service's."""
-    from parakeet_live.daemon.capture import SILENT_CAUSES, SILENT_DBFS
+    from parakeet_live.daemon.audio.capture import SILENT_CAUSES, SILENT_DBFS
 
     try:
         device, dbfs = _listen_through(Client.find())
@@ -95,7 +95,7 @@ def _microphone(config: Config) -> Check:
 
 
 def _listen_through(client: Client) -> tuple[str | None, float]:
-    from parakeet_live.daemon.capture import SILENT_DBFS
+    from parakeet_live.daemon.audio.capture import SILENT_DBFS
 
     device, dbfs, since = None, SILENT_DBFS, None
     with client.subscribe() as connection:
@@ -117,8 +117,8 @@ def _listen_here(config: Config) -> tuple[str | None, float]:
     import asyncio
     from contextlib import aclosing
 
-    from parakeet_live.daemon.capture import SILENT_DBFS, Loudness
-    from parakeet_live.daemon.microphone import Microphone
+    from parakeet_live.daemon.audio.capture import SILENT_DBFS, Loudness
+    from parakeet_live.daemon.audio.microphone import Microphone
 
     async def listen() -> tuple[str | None, float]:
         heard_s = 0.0

@@ -7,12 +7,12 @@ from pathlib import Path
 from parakeet_live.daemon import load
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
 from parakeet_live.daemon.commands.transcribe import add_search_arguments
-from parakeet_live.daemon.config import Config
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.evaluation.manifest import Clip, read_manifest, recordings
 from parakeet_live.daemon.evaluation.normalisers import NORMALISERS
 from parakeet_live.daemon.evaluation.report import Run, Scored, as_record, as_tables
+from parakeet_live.daemon.terminal.progress import Bar, complain, show
 from parakeet_live.daemon.transcripts import transcribe_each
-from parakeet_live.daemon.transcripts.console import Bar, complain, show
 from parakeet_live.daemon.transcripts.formats import json_line
 from parakeet_live.models.checkpoints import locate
 from parakeet_live.models.errors import UserError

@@ -4,10 +4,10 @@ import argparse
 import json
 from contextlib import suppress
 
-from parakeet_live.daemon import history
 from parakeet_live.daemon.client import Client
-from parakeet_live.daemon.config import load_config
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.config.schema import load_config
+from parakeet_live.daemon.printable import printable
+from parakeet_live.daemon.storage import history
 from parakeet_live.models.errors import UserError
 
 

@@ -3,7 +3,7 @@
 import argparse
 
 from parakeet_live.daemon import load
-from parakeet_live.daemon.config import load_config
+from parakeet_live.daemon.config.schema import load_config
 from parakeet_live.models.checkpoints import store
 
 # Shown as suggestions only: nothing about how a model is run depends on its name.

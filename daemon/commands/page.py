@@ -5,8 +5,8 @@ import html
 import webbrowser
 from urllib.parse import quote
 
-from parakeet_live.daemon import paths
 from parakeet_live.daemon.client import Client
+from parakeet_live.daemon.storage import paths
 from parakeet_live.models.errors import UserError
 
 

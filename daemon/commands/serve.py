@@ -22,21 +22,21 @@ def run(arguments: argparse.Namespace) -> NoReturn:
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    from parakeet_live.daemon.instance import Instance
+    from parakeet_live.daemon.config.live import LiveConfig
     from parakeet_live.daemon.logs import log_to
-    from parakeet_live.daemon.reloading import LiveConfig
+    from parakeet_live.daemon.server.instance import Instance
 
     log_to(logging.StreamHandler(sys.stderr))
     settings = LiveConfig(lambda: configured(arguments))
     config = settings.current()
     instance = Instance(config)
 
-    from parakeet_live.daemon.launch import file_source, start_worker
+    from parakeet_live.daemon.inference.launch import file_source, start_worker
 
     source = file_source(arguments.input, config)
     worker = start_worker(config)
 
-    from parakeet_live.daemon.server import Daemon  # while the model loads
+    from parakeet_live.daemon.server.daemon import Daemon  # while the model loads
 
     daemon = Daemon(instance, settings, worker, source)
     if daemon.start() and arguments.desktop:

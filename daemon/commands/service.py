@@ -7,10 +7,10 @@ from collections.abc import Callable
 from pathlib import Path
 
 from parakeet_live.daemon.client import Client, NotRunning
-from parakeet_live.daemon.config import load_config
+from parakeet_live.daemon.config.schema import load_config
+from parakeet_live.daemon.printable import printable
 from parakeet_live.daemon.service import ARGUMENTS, Manager, environment, find_manager, logs
 from parakeet_live.daemon.service.health import desktop_checks, service_check
-from parakeet_live.daemon.terminal import printable
 from parakeet_live.models.errors import UserError
 
 START_S = 120

@@ -5,7 +5,7 @@ from dataclasses import fields, replace
 from pathlib import Path
 from typing import Any
 
-from parakeet_live.daemon.config import Config, load_config, with_vocabulary
+from parakeet_live.daemon.config.schema import Config, load_config, with_vocabulary
 from parakeet_live.streaming.options import LATENCIES, Options
 
 

@@ -2,8 +2,8 @@
 
 import argparse
 
-from parakeet_live.daemon import access
 from parakeet_live.daemon.client import Client, NotRunning
+from parakeet_live.daemon.storage import access
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:

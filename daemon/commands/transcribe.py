@@ -16,15 +16,15 @@ from pathlib import Path
 from parakeet_live.daemon import load
 from parakeet_live.daemon.audio import duration_s, read_track
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
-from parakeet_live.daemon.terminal import one_line
-from parakeet_live.daemon.text_files import check_output
+from parakeet_live.daemon.printable import one_line
+from parakeet_live.daemon.storage.text_files import check_output
+from parakeet_live.daemon.terminal.progress import Bar, complain
 from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, transcribe_each
-from parakeet_live.daemon.transcripts.console import Bar, complain
 from parakeet_live.daemon.transcripts.outputs import Output
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.events import Final, Notice
-from parakeet_live.streaming.segments import LONGEST_S
+from parakeet_live.streaming.offline.segments import LONGEST_S
 
 STDIN = "-"
 DRAFT_EVERY_S = 10

@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from parakeet_live.daemon.server import Daemon
+    from parakeet_live.daemon.server.daemon import Daemon
 
 
 def run_desktop(daemon: "Daemon") -> None:

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 
-from parakeet_live.daemon.config import HotkeyConfig
+from parakeet_live.daemon.config.schema import HotkeyConfig
 from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Action, Check, Desktop, Hotkeys, KeyEvent
 from parakeet_live.daemon.protocol import Gesture, Verb

@@ -5,7 +5,7 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
-from parakeet_live.daemon.config import Config, TypingConfig
+from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.models.errors import UserError
 

@@ -7,7 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import TYPE_CHECKING
 
-from parakeet_live.daemon.config import HotkeyConfig
+from parakeet_live.daemon.config.schema import HotkeyConfig
 from parakeet_live.daemon.desktop.bindings import Bindings
 from parakeet_live.daemon.desktop.detect import find_desktop
 from parakeet_live.daemon.desktop.feedback import Feedback
@@ -18,7 +18,7 @@ from parakeet_live.daemon.protocol import Message, State, StateMessage
 from parakeet_live.models.errors import UserError
 
 if TYPE_CHECKING:
-    from parakeet_live.daemon.server import Daemon
+    from parakeet_live.daemon.server.daemon import Daemon
 
 TICK_S = 0.1
 FINISH_TYPING_S = 3.0

@@ -11,7 +11,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
-from parakeet_live.daemon.config import Config, TypingConfig
+from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.programs import TIMEOUT_S, run

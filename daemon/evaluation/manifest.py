@@ -10,8 +10,8 @@ import numpy as np
 
 from parakeet_live.daemon.audio import read_blocks
 from parakeet_live.daemon.evaluation.rows import read_rows
-from parakeet_live.daemon.terminal import one_line
-from parakeet_live.daemon.text_files import read_text
+from parakeet_live.daemon.printable import one_line
+from parakeet_live.daemon.storage.text_files import read_text
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 

@@ -9,7 +9,7 @@ from unicodedata import normalize
 from parakeet_live.daemon.evaluation.manifest import Clip
 from parakeet_live.daemon.evaluation.normalisers import Normaliser
 from parakeet_live.daemon.evaluation.scores import Counts, count, marked, total
-from parakeet_live.daemon.terminal import one_line
+from parakeet_live.daemon.printable import one_line
 
 MAX_SPEAKERS = 30  # in the table; JSON has them all
 MAX_EXCERPT = 600

@@ -6,13 +6,13 @@ import sys
 import time
 from contextlib import suppress
 
-from parakeet_live.daemon import paths
 from parakeet_live.daemon.cli import build_parser
 from parakeet_live.daemon.commands.audio_flags import leave_after
 from parakeet_live.daemon.commands.serve import serve
-from parakeet_live.daemon.config import stamps, vocabulary_file
+from parakeet_live.daemon.config.schema import stamps, vocabulary_file
 from parakeet_live.daemon.desktop.feedback import notify
 from parakeet_live.daemon.service import logs
+from parakeet_live.daemon.storage import paths
 from parakeet_live.launchd.bundle import launcher_environment
 from parakeet_live.models.errors import UserError
 

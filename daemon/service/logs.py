@@ -9,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import BinaryIO, Literal
 
-from parakeet_live.daemon import paths
+from parakeet_live.daemon.storage import paths
 
 MAX_BYTES = 2**20
 CANNOT_START = "cannot start: "

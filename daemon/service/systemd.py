@@ -9,7 +9,7 @@ from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
 
-from parakeet_live.daemon.paths import write_private
+from parakeet_live.daemon.storage.paths import write_private
 from parakeet_live.launchd.tools import Result, attempt, require
 from parakeet_live.models.errors import UserError
 

@@ -4,8 +4,8 @@ from contextlib import suppress
 from itertools import count
 from pathlib import Path
 
-from parakeet_live.daemon import paths
-from parakeet_live.daemon.transcripts.console import complain, show
+from parakeet_live.daemon.storage import paths
+from parakeet_live.daemon.terminal.progress import complain, show
 from parakeet_live.models.errors import UserError
 
 

@@ -15,7 +15,7 @@ from parakeet_live.streaming.events import Event
 from parakeet_live.streaming.options import Options
 
 if TYPE_CHECKING:
-    from parakeet_live.streaming.files import Result, Source
+    from parakeet_live.streaming.offline.files import Result, Source
     from parakeet_live.streaming.recognizer import Recognizer
 
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from itertools import pairwise
 from statistics import geometric_mean
 
-from parakeet_live.daemon.terminal import printable
+from parakeet_live.daemon.printable import printable
 from parakeet_live.streaming.events import Event, Final, Notice, Token
 
 SENTENCE_PAUSE_S = 0.8  # ends a sentence of a model that writes no punctuation

@@ -2,9 +2,9 @@ import pytest
 from starlette.applications import Starlette
 from starlette.testclient import TestClient, WebSocketDenialResponse
 
-from parakeet_live.daemon import apis
 from parakeet_live.daemon.client import Client
-from parakeet_live.daemon.remote import RemoteWorker
+from parakeet_live.daemon.inference.remote import RemoteWorker
+from parakeet_live.daemon.server import apis
 from parakeet_live.streaming.options import Options
 
 

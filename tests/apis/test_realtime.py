@@ -14,8 +14,8 @@ from openai.types.realtime import RealtimeServerEvent
 from pydantic import TypeAdapter
 from websockets.exceptions import InvalidStatus
 
-from parakeet_live.daemon.apis.session import MAX_AUDIO_BYTES, Session
 from parakeet_live.daemon.limits import MAX_STREAMS
+from parakeet_live.daemon.server.openai.session import MAX_AUDIO_BYTES, Session
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.options import Options
 from tests.apis.audio import pcm, seconds

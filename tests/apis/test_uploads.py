@@ -19,8 +19,8 @@ import psutil
 import pytest
 from starlette.requests import Request
 
-from parakeet_live.daemon.apis import form
 from parakeet_live.daemon.limits import MAX_UPLOAD_BYTES, MAX_UPLOADS
+from parakeet_live.daemon.server.openai import form
 from tests.apis.audio import pcm, seconds, wav
 from tests.daemon_fixtures import wait_until
 from tests.support import words

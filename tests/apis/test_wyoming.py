@@ -15,7 +15,7 @@ from wyoming.event import read_event, write_event
 from wyoming.info import Describe, Info
 from wyoming.ping import Ping, Pong
 
-from parakeet_live.daemon.apis.wyoming import MAX_CONNECTIONS
+from parakeet_live.daemon.server.wyoming import MAX_CONNECTIONS
 from tests.apis.audio import pcm
 from tests.daemon_fixtures import PATIENCE_S, Daemon, wait_until
 from tests.support import words

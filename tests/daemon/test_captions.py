@@ -11,8 +11,8 @@ import numpy as np
 import pytest
 from rich.console import Console
 
-from parakeet_live.daemon.captions import LiveCaptions
 from parakeet_live.daemon.protocol import to_message
+from parakeet_live.daemon.terminal.live import LiveCaptions
 from parakeet_live.streaming.events import Partial, Token
 from tests.daemon.tones import COMMAND, save, tones
 from tests.daemon_fixtures import wait_until

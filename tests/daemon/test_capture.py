@@ -12,11 +12,11 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parakeet_live.daemon import capture, devices, microphone
-from parakeet_live.daemon.capture import MAX_TAIL_S, Capture
-from parakeet_live.daemon.devices import Device, choose
-from parakeet_live.daemon.microphone import ChannelPicker, Microphone, RateWatch
-from parakeet_live.daemon.sources import Block
+from parakeet_live.daemon.audio import capture, devices, microphone
+from parakeet_live.daemon.audio.capture import MAX_TAIL_S, Capture
+from parakeet_live.daemon.audio.devices import Device, choose
+from parakeet_live.daemon.audio.microphone import ChannelPicker, Microphone, RateWatch
+from parakeet_live.daemon.audio.playback import Block
 from parakeet_live.models.errors import UserError
 from tests.daemon.tones import tones
 

@@ -7,13 +7,13 @@ import sys
 import numpy as np
 import pytest
 
-from parakeet_live.daemon import dictation
+from parakeet_live.daemon.audio.playback import FileSource
 from parakeet_live.daemon.client import Disconnected
-from parakeet_live.daemon.config import Config
-from parakeet_live.daemon.reloading import LiveConfig
-from parakeet_live.daemon.sources import FileSource
-from parakeet_live.daemon.standalone import Standalone
-from parakeet_live.daemon.worker import Worker
+from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.config.schema import Config
+from parakeet_live.daemon.dictation import controller
+from parakeet_live.daemon.dictation.standalone import Standalone
+from parakeet_live.daemon.inference.worker import Worker
 from tests.daemon.tones import FAULT, SLOW, ToneRecognizer, pcm, save, tones
 from tests.daemon_fixtures import wait_until
 
@@ -89,8 +89,8 @@ def test_a_start_during_the_last_ones_finish_follows_it_and_loses_nothing(saying
 
 
 def test_a_machine_that_stays_behind_moves_to_a_lighter_schedule_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(dictation, "LAG_S", 0.2)
-    monkeypatch.setattr(dictation, "LAG_FOR_S", 0.3)
+    monkeypatch.setattr(controller, "LAG_S", 0.2)
+    monkeypatch.setattr(controller, "LAG_FOR_S", 0.3)
     recognizer = ToneRecognizer()
     source = FileSource(str(save(tmp_path / "input.wav", tones(SLOW, *[400] * 200, each_s=0.1))))
     worker = Worker(lambda: recognizer)

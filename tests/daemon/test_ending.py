@@ -6,12 +6,13 @@ import weakref
 import numpy as np
 import pytest
 
-from parakeet_live.daemon import dictation, history
-from parakeet_live.daemon.config import Config
-from parakeet_live.daemon.dictation import Dictations
-from parakeet_live.daemon.reloading import LiveConfig
-from parakeet_live.daemon.sources import FileSource
-from parakeet_live.daemon.worker import Worker
+from parakeet_live.daemon.audio.playback import FileSource
+from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.config.schema import Config
+from parakeet_live.daemon.dictation import controller
+from parakeet_live.daemon.dictation.controller import Dictations
+from parakeet_live.daemon.inference.worker import Worker
+from parakeet_live.daemon.storage import history
 from tests.daemon.tones import PROBE, ToneRecognizer, save, tones
 
 
@@ -53,7 +54,7 @@ def play(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("verbs", "ends"), [((), True), ((True, False), True), ((True,), False), (None, False)])
 def test_silence_ends_a_latched_dictation_but_not_a_held_one_or_captions(play, monkeypatch, verbs, ends):
-    monkeypatch.setattr(dictation, "SILENCE_S", 1.0)
+    monkeypatch.setattr(controller, "SILENCE_S", 1.0)
 
     async def script(rig):
         rig.send("start", verbatim=verbs is None)
@@ -108,7 +109,7 @@ def test_fast_toggles_hold_few_jobs_and_the_dictation_after_them_is_whole(play):
 
 
 def test_a_backlog_that_closes_the_microphone_has_its_own_code(play, monkeypatch):
-    monkeypatch.setattr(dictation, "MAX_MICROPHONE_BACKLOG_S", -1)
+    monkeypatch.setattr(controller, "MAX_MICROPHONE_BACKLOG_S", -1)
 
     async def script(rig):
         rig.send("start", verbatim=True)

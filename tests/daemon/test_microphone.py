@@ -119,7 +119,7 @@ def test_dictation_goes_on_after_the_daemon_was_frozen(start_toned, microphone, 
 def test_the_stream_has_stopped_itself_by_the_time_it_is_closed(microphone):
     script = """
 import sounddevice, time
-from parakeet_live.daemon import microphone
+from parakeet_live.daemon.audio import microphone
 
 def close(stream, really=sounddevice.InputStream.close):
     for _ in range(500):  # PortAudio calls back just before it marks the stream

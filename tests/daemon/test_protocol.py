@@ -18,7 +18,7 @@ from websockets.sync.client import connect
 
 from parakeet_live.daemon import limits
 from parakeet_live.daemon.protocol import encode, parse_command, parse_stream_command, to_event, to_message
-from parakeet_live.daemon.sockets import chosen
+from parakeet_live.daemon.server.sockets import chosen
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted, Token
 from parakeet_live.streaming.options import Options

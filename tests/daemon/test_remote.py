@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parakeet_live.daemon import remote
-from parakeet_live.daemon.remote import RemoteWorker
-from parakeet_live.daemon.seam import Seam
+from parakeet_live.daemon.inference import remote
+from parakeet_live.daemon.inference.remote import RemoteWorker
+from parakeet_live.daemon.inference.seam import Seam
 from parakeet_live.streaming.events import Final, Partial, SpeechStarted, Token
 from parakeet_live.streaming.options import Options
 from tests.daemon.tones import PROBE, save, tones

@@ -5,8 +5,8 @@ import weakref
 import numpy as np
 import pytest
 
+from parakeet_live.daemon.inference.scheduler import JOB_BACKLOG_S, Busy, Finished, ModelFailed, Scheduler, Slot
 from parakeet_live.daemon.limits import MAX_STREAMS, MAX_UPLOADS
-from parakeet_live.daemon.scheduler import JOB_BACKLOG_S, Busy, Finished, ModelFailed, Scheduler, Slot
 from parakeet_live.streaming.events import Final, Notice
 from parakeet_live.streaming.options import Options
 from tests.daemon.tones import FAULT, ToneRecognizer, tones

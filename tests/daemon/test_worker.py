@@ -6,8 +6,8 @@ import threading
 import numpy as np
 import pytest
 
-from parakeet_live.daemon import streams
-from parakeet_live.daemon.worker import ModelFailed, Worker
+from parakeet_live.daemon.inference import handle
+from parakeet_live.daemon.inference.worker import ModelFailed, Worker
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Final
 from parakeet_live.streaming.options import Options
@@ -68,7 +68,7 @@ def test_an_upload_is_read_no_faster_than_it_is_heard_and_a_failure_is_never_a_s
 
 
 def test_a_sender_that_never_reads_is_stopped_at_the_limit(monkeypatch):
-    monkeypatch.setattr(streams, "MAX_UNREAD_EVENTS", 20)
+    monkeypatch.setattr(handle, "MAX_UNREAD_EVENTS", 20)
 
     async def scenario(worker):
         with await worker.open_stream(Options()) as stream:
@@ -80,7 +80,7 @@ def test_a_sender_that_never_reads_is_stopped_at_the_limit(monkeypatch):
 
 
 def test_a_stream_rests_in_silence_and_never_during_speech(monkeypatch):
-    monkeypatch.setattr(streams, "REST_S", 3600)
+    monkeypatch.setattr(handle, "REST_S", 3600)
 
     async def scenario(worker):
         with await worker.open_stream(Options()) as stream:

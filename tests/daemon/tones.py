@@ -15,8 +15,8 @@ import parakeet_live.daemon
 from parakeet_live.daemon.cli import main
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
+from parakeet_live.streaming.audio.buffer import Inbox
 from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted, Token
-from parakeet_live.streaming.inbox import Inbox
 
 COMMAND = [sys.executable, __file__]
 FAULT, SLOW, MUMBLE, PROBE = 3000, 2500, 3100, 3200

@@ -1,6 +1,6 @@
 from contextlib import contextmanager
 
-from parakeet_live.daemon.config import TypingConfig
+from parakeet_live.daemon.config.schema import TypingConfig
 from parakeet_live.daemon.desktop.detect import find_desktop
 from parakeet_live.daemon.desktop.typist import Typist
 from tests.daemon_fixtures import wait_until

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from parakeet_live.daemon.config import TypingConfig
+from parakeet_live.daemon.config.schema import TypingConfig
 from parakeet_live.models.errors import UserError
 from tests.desktop.dictating import Typing
 from tests.desktop.screens import NO_DESKTOP, require

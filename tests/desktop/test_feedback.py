@@ -3,7 +3,7 @@ from unittest.mock import Mock
 
 import pytest
 
-from parakeet_live.daemon.config import Config
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.desktop import feedback
 from parakeet_live.daemon.desktop.session import Session
 from parakeet_live.daemon.protocol import problem

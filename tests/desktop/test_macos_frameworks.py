@@ -7,7 +7,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from parakeet_live.daemon.config import Config, TypingConfig
+from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.detect import find_desktop
 from tests.desktop.mac import Mac

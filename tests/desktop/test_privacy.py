@@ -8,7 +8,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from parakeet_live.daemon.config import TypingConfig
+from parakeet_live.daemon.config.schema import TypingConfig
 from tests.daemon import tones
 from tests.daemon_fixtures import wait_until
 from tests.desktop.dictating import Typing

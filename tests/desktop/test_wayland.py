@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from parakeet_live.daemon.config import TypingConfig
+from parakeet_live.daemon.config.schema import TypingConfig
 from tests.daemon_fixtures import wait_until
 from tests.desktop.screens import text_area
 from tests.support import words

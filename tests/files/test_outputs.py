@@ -11,7 +11,7 @@ import pytest
 
 from parakeet_live.daemon import cli, load
 from parakeet_live.daemon.commands import transcribe
-from parakeet_live.daemon.terminal import SavedCaptions
+from parakeet_live.daemon.terminal.plain import SavedCaptions
 from parakeet_live.daemon.transcripts import FORMATS, Transcript
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Final, Token

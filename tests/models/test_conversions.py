@@ -19,7 +19,8 @@ pytestmark = pytest.mark.usefixtures("scratch_conversions")
 CTC = str(CHECKPOINTS["transformers-ctc"])
 KILLED_MIDWAY = """
 import os, pathlib, sys
-from parakeet_live.models import convert, loading
+from parakeet_live.models import convert
+from parakeet_live.models import loading
 from parakeet_live.models.checkpoints import sources
 sources.conversions_root = lambda: pathlib.Path(sys.argv[2])
 convert.np.save = lambda *_: os.kill(os.getpid(), 9)

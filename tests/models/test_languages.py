@@ -6,9 +6,9 @@ from parakeet_live.daemon.primers import read_primer
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.loading import load_network
 from parakeet_live.models.spec import Spec
-from parakeet_live.streaming.languages import may_speak, spoken_by
 from parakeet_live.streaming.options import LATENCIES, Options
-from parakeet_live.streaming.reader import Reader
+from parakeet_live.streaming.resources import Reader
+from parakeet_live.streaming.search.scripts import may_speak, spoken_by
 from tests.fixtures import CHECKPOINTS
 
 

@@ -5,8 +5,8 @@ import pytest
 
 from parakeet_live.models.checkpoints import locate, read
 from parakeet_live.models.loading import load_network
-from parakeet_live.streaming.decoding import greedy_ids
-from parakeet_live.streaming.features import whole_features
+from parakeet_live.streaming.audio.features import whole_features
+from parakeet_live.streaming.search.decoding import greedy_ids
 from tests.fixtures import CHECKPOINTS, expected, signal
 
 pytestmark = pytest.mark.parametrize("name", CHECKPOINTS)

@@ -9,8 +9,8 @@ from pathlib import Path
 import pytest
 
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
-from parakeet_live.daemon.config import MAX_FILE_BYTES, TEMPLATE, Config, load_config, parse_config, stamps
-from parakeet_live.daemon.settings import setting_names
+from parakeet_live.daemon.config.schema import MAX_FILE_BYTES, TEMPLATE, Config, load_config, parse_config, stamps
+from parakeet_live.daemon.config.tables import setting_names
 from parakeet_live.models.errors import UserError
 
 EVERYTHING = re.sub(r"(?m)^#(?=\S)", "", TEMPLATE.read_text("utf-8"))

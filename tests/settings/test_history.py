@@ -9,9 +9,9 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_live.daemon import history
-from parakeet_live.daemon.config import load_config
-from parakeet_live.daemon.history import History
+from parakeet_live.daemon.config.schema import load_config
+from parakeet_live.daemon.storage import history
+from parakeet_live.daemon.storage.history import History
 from parakeet_live.models.errors import UserError
 from tests.daemon_fixtures import COMMAND
 
@@ -46,7 +46,7 @@ def test_turned_off_it_writes_nothing_yet_remembers_the_last(home):
 
 
 def test_committed_text_survives_a_kill():
-    script = "from parakeet_live.daemon.history import *; h = History(); h.begin(9); h.add(' So far'); "
+    script = "from parakeet_live.daemon.storage.history import *; h = History(); h.begin(9); h.add(' So far'); "
     assert subprocess.run([sys.executable, "-c", script + "os.kill(os.getpid(), 9)"]).returncode == -9
     assert run("last").stdout == "So far\n"
 

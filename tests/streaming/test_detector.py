@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from parakeet_live.streaming import detector
+from parakeet_live.streaming.audio import detector
 
 
 @pytest.mark.parametrize("has_fast_package", [True, False])

@@ -7,14 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parakeet_live.models.memory import Memory
+from parakeet_live.models.cache import Memory
 from parakeet_live.models.network import Passage, complete
-from parakeet_live.streaming.decoding import emissions, greedy_ids
+from parakeet_live.streaming.audio.features import MelFrames, whole_features, whole_mel
 from parakeet_live.streaming.events import Final, Partial
-from parakeet_live.streaming.features import MelFrames, whole_features, whole_mel
-from parakeet_live.streaming.listener import Listener
+from parakeet_live.streaming.live.encoder import Listener
 from parakeet_live.streaming.options import LATENCIES, Options
-from parakeet_live.streaming.tasks import run_together
+from parakeet_live.streaming.search.decoding import emissions, greedy_ids
+from parakeet_live.streaming.search.tasks import run_together
 from tests.fixtures import CHECKPOINTS
 from tests.support import finals
 

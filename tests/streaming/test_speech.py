@@ -8,10 +8,10 @@ import soxr
 
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.network import Network
-from parakeet_live.streaming import credibility, whole
-from parakeet_live.streaming.detector import Detector
+from parakeet_live.streaming.audio.detector import Detector
 from parakeet_live.streaming.events import Notice, Partial
-from parakeet_live.streaming.listener import Listener
+from parakeet_live.streaming.hypothesis import credibility, readings
+from parakeet_live.streaming.live.encoder import Listener
 from parakeet_live.streaming.options import Options
 from tests.support import finals, heard, words
 
@@ -140,14 +140,14 @@ def test_a_renewal_that_falls_silent_loses_no_word(recognizer, speech, monkeypat
 
 
 def test_a_lone_word_that_gives_nothing_is_read_doubled_and_written_once(recognizer, speech, monkeypatch):
-    read, lengths = whole.read_whole, []
+    read, lengths = readings.read_whole, []
 
     def only_when_doubled(reader, decoder, mel, primed=True):
         lengths.append(len(mel))
         return (yield from read(reader, decoder, mel, primed)) if len(mel) > lengths[0] else []
 
-    monkeypatch.setattr("parakeet_live.streaming.listener.emissions", lambda steps: [])
-    monkeypatch.setattr(whole, "read_whole", only_when_doubled)
+    monkeypatch.setattr("parakeet_live.streaming.live.encoder.emissions", lambda steps: [])
+    monkeypatch.setattr(readings, "read_whole", only_when_doubled)
     assert heard(recognizer.stream(), speech["yes"].samples) == ["yes"]
 
 
@@ -212,8 +212,8 @@ def test_words_that_are_left_out_as_unclear_are_reported(start, speech, monkeypa
 
 
 def test_speech_that_gives_no_words_is_reported(start, speech, monkeypatch):
-    monkeypatch.setattr("parakeet_live.streaming.listener.emissions", lambda steps: [])
-    monkeypatch.setattr(whole, "emissions", lambda steps: [])
+    monkeypatch.setattr("parakeet_live.streaming.live.encoder.emissions", lambda steps: [])
+    monkeypatch.setattr(readings, "emissions", lambda steps: [])
     events = start(QUICK).feed(speech["fox"].samples, end=True)
     assert {event.code for event in events if isinstance(event, Notice)} == {"no_words"}
 

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_live.models.spec import Spec
-from parakeet_live.streaming.commit import Committer
-from parakeet_live.streaming.credibility import credible, without_invented_ending
-from parakeet_live.streaming.gate import Heard
-from parakeet_live.streaming.timeline import Timeline
-from parakeet_live.streaming.vocabulary import Vocabulary
+from parakeet_live.streaming.audio.gate import Heard
+from parakeet_live.streaming.audio.timeline import Timeline
+from parakeet_live.streaming.hypothesis.credibility import credible, without_invented_ending
+from parakeet_live.streaming.live.commit import Committer
+from parakeet_live.streaming.search.vocabulary import Vocabulary
 from parakeet_live.streaming.words import Piece, into_words, token_texts
 
 

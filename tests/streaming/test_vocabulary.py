@@ -1,6 +1,6 @@
 import pytest
 
-from parakeet_live.streaming.vocabulary import Vocabulary
+from parakeet_live.streaming.search.vocabulary import Vocabulary
 from parakeet_live.streaming.words import Piece, into_words
 
 COMMONEST = [" the", " is", " it", " us", " we", " if", " and", " in"]

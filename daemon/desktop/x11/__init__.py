@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from contextlib import AbstractContextManager
 
-from parakeet_live.daemon.config import Config, TypingConfig
+from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.screen_lock import ScreenLock

@@ -1,0 +1,1 @@
+"""Shares one model, here or on another machine, among the microphone, streams and uploads."""

@@ -1,0 +1,1 @@
+"""OpenAI's transcription APIs: uploads and Realtime sessions."""

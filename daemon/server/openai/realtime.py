@@ -1,0 +1,143 @@
+"""/v1/realtime: OpenAI's Realtime transcription sessions."""
+
+import asyncio
+import json
+from contextlib import suppress
+
+from starlette.websockets import WebSocket, WebSocketDisconnect
+
+from parakeet_live.daemon.inference.worker import Busy, Finished, ModelFailed, Stream, Worker
+from parakeet_live.daemon.server.openai.replies import Json
+from parakeet_live.daemon.server.openai.session import PCM_RATE, Session, audio_of, parse
+from parakeet_live.daemon.server.openai.turns import Turns, error_event, identifier
+from parakeet_live.models.errors import UserError
+from parakeet_live.models.spec import RATE
+from parakeet_live.streaming.options import Options
+
+PIECE_BYTES = 2 * PCM_RATE  # a long message is decoded a little at a time, between the loop's other work
+TYPES = ("session.update", "input_audio_buffer.append", "input_audio_buffer.commit", "input_audio_buffer.clear")
+
+
+async def serve(socket: WebSocket, worker: Worker, options: Options) -> None:
+    await socket.accept()
+    session = Session(options)
+    with suppress(WebSocketDisconnect):
+        try:
+            with await worker.open_stream(session.options) as stream:
+                await Conversation(socket, worker, stream, session).run()
+        except (UserError, ModelFailed) as error:
+            code, close_code = ("busy", 1013) if isinstance(error, Busy) else ("model_failed", 1011)
+            await send(socket, [error_event(str(error), code)])
+            await socket.close(close_code)
+
+
+async def send(socket: WebSocket, events: list[Json]) -> None:
+    for event in events:
+        await socket.send_text(json.dumps({**event, "event_id": identifier("event")}))
+
+
+class Conversation:
+    """One task obeys the client while another relays the stream's events, so audio never waits for a pass."""
+
+    def __init__(self, socket: WebSocket, worker: Worker, stream: Stream, session: Session) -> None:
+        self._socket, self._worker, self._stream, self._session = socket, worker, stream, session
+        self._id = identifier("sess")
+        self._decode = session.decoder()
+        self._turns = Turns()
+        self._samples = 0
+        self._buffered = self._clearing = False
+        self._finished = asyncio.Event()
+
+    async def run(self) -> None:
+        await self._describe("session.created")
+        tasks = [asyncio.create_task(self._obey()), asyncio.create_task(self._relay())]
+        try:
+            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.gather(*done)
+        finally:
+            for task in tasks:
+                task.cancel()
+
+    async def _relay(self) -> None:
+        async for event in self._stream:
+            self._turns.language = self._stream.language
+            if isinstance(event, Finished):
+                self._finished.set()
+            elif not self._clearing:
+                before, events = self._turns.previous_id, self._turns.hear(event)
+                self._buffered &= self._turns.previous_id == before
+                await send(self._socket, events)
+
+    async def _obey(self) -> None:
+        while (received := await self._socket.receive())["type"] != "websocket.disconnect":
+            message: Json = {}
+            try:
+                message = parse(received.get("text"))
+                await self._handle(message)
+            except UserError as error:
+                await self._refuse(message, str(error), "invalid_value")
+
+    async def _handle(self, message: Json) -> None:
+        match message.get("type"):
+            case "session.update":
+                await self._update(self._session.updated(message.get("session")))
+            case "input_audio_buffer.append":
+                audio = audio_of(message)
+                for at in range(0, len(audio), PIECE_BYTES):
+                    self._buffered = True
+                    await self._push(audio[at : at + PIECE_BYTES])
+            case "input_audio_buffer.commit":
+                await self._commit(message)
+            case "input_audio_buffer.clear":
+                await self._clear()
+            case _:
+                raise UserError(f"type must be one of {', '.join(TYPES)}")
+
+    async def _update(self, session: Session) -> None:
+        await asyncio.to_thread(self._worker.check, session.options)
+        if session.format != self._session.format:
+            await self._push(b"", last=True)
+            self._decode = session.decoder()
+        self._session, self._stream.options = session, session.options
+        self._turns.automatic, self._turns.logprobs = session.detection is not None, session.logprobs
+        await self._describe("session.updated")
+
+    async def _push(self, audio: bytes, last: bool = False) -> None:
+        samples = self._decode(audio, last)
+        self._samples += len(samples)
+        await self._stream.push(samples)
+
+    async def _commit(self, message: Json) -> None:
+        await self._push(b"", last=True)
+        before, buffered = self._turns.previous_id, self._buffered
+        self._stream.finish()  # even after a pause has emptied the buffer, since more speech may be on its way
+        await self._answered()
+        if self._turns.previous_id != before:  # the utterance's own end has committed it
+            return
+        if buffered:
+            await send(self._socket, self._turns.commit(self._samples / RATE))
+        else:
+            await self._refuse(message, "there is no audio to commit", "input_audio_buffer_commit_empty")
+
+    async def _clear(self) -> None:
+        await self._push(b"", last=True)
+        self._clearing = True
+        self._stream.cancel()
+        await self._answered()
+        self._clearing = False
+        await send(self._socket, self._turns.clear(self._samples / RATE))
+
+    async def _answered(self) -> None:
+        """The client's next message waits for this, so that no event can be given to the wrong turn."""
+        await self._finished.wait()
+        self._finished.clear()
+        self._buffered = False
+
+    async def _describe(self, kind: str) -> None:
+        session = self._session.described(self._id, self._worker.model.name)
+        await send(self._socket, [{"type": kind, "session": session}])
+
+    async def _refuse(self, message: Json, reason: str, code: str) -> None:
+        cause = message.get("event_id")
+        echoed = cause[:512] if isinstance(cause, str) and cause.isprintable() else None
+        await send(self._socket, [error_event(reason, code, echoed)])

@@ -1,0 +1,154 @@
+"""POST /v1/audio/transcriptions: a whole recording, as OpenAI's API takes it."""
+
+import asyncio
+import json
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import AsyncExitStack, suppress
+from itertools import chain
+
+from starlette.requests import ClientDisconnect, Request
+from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
+from starlette.types import Receive, Scope, Send
+
+from parakeet_live.daemon.audio import read_blocks
+from parakeet_live.daemon.inference.worker import Busy, ModelFailed, Stream, Worker
+from parakeet_live.daemon.limits import MAX_UPLOADS
+from parakeet_live.daemon.server.openai import replies
+from parakeet_live.daemon.server.openai.form import Order, Refusal, read_form
+from parakeet_live.daemon.server.responses import error_response
+from parakeet_live.daemon.transcripts import Transcript, as_srt, as_text, as_vtt
+from parakeet_live.daemon.transcripts.transcript import join
+from parakeet_live.models.errors import UserError
+from parakeet_live.models.spec import RATE, Floats
+from parakeet_live.streaming.events import Final, Notice
+from parakeet_live.streaming.options import Options
+
+WARNINGS_HEADER, HEADER_WARNINGS = "Parakeet-Warnings", 20  # clients limit the size of a header
+PLAIN_FORMATS = {"text": as_text, "srt": as_srt, "vtt": as_vtt}
+
+
+class Uploads:
+    """An ASGI application, so that the file and the job are released after the reply's last byte, whatever happens."""
+
+    def __init__(self, worker: Worker, options: Callable[[], Options]) -> None:
+        self._worker, self._options = worker, options
+        self._places = asyncio.Semaphore(MAX_UPLOADS)  # taken before the body is read, which bounds the disk too
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        with suppress(ClientDisconnect):
+            async with AsyncExitStack() as resources:
+                try:
+                    response = await self._respond(Request(scope, receive), resources)
+                except (UserError, ModelFailed) as error:
+                    response = refuse(error)
+                await response(scope, receive, send)
+
+    async def _respond(self, request: Request, resources: AsyncExitStack) -> Response:
+        if self._places.locked():
+            raise Busy(f"{MAX_UPLOADS} uploads are in progress already; try again later")
+        await resources.enter_async_context(self._places)
+        form = await read_form(request)
+        resources.push_async_callback(form.close)
+        order = Order.of(form, self._options())
+        upload = resources.enter_context(await self._worker.open_upload(order.options))
+        transcription = Transcription(order, upload)
+        await transcription.open()
+        if order.stream:
+            return StreamingResponse(transcription.events(), media_type="text/event-stream")
+        work, hang_up = asyncio.create_task(transcription.reply()), asyncio.ensure_future(request.receive())
+        resources.callback(work.cancel)
+        resources.callback(hang_up.cancel)
+        await asyncio.wait([work, hang_up], return_when=asyncio.FIRST_COMPLETED)
+        if not work.done():
+            raise ClientDisconnect
+        return work.result()
+
+
+class Transcription:
+    def __init__(self, order: Order, upload: Stream) -> None:
+        self._order, self._upload, self._language = order, upload, upload.language
+        self._notices: list[Notice] = []
+        self._seconds = 0.0
+        self._blocks = self._read()
+
+    async def open(self) -> None:
+        """Decodes the first block, so that what is not audio is refused while the status can still say so."""
+        self._blocks = chain([await asyncio.to_thread(next, self._blocks)], self._blocks)
+
+    async def reply(self) -> Response:
+        finals = [final async for final in self._finals()]
+        response = await asyncio.to_thread(self._render, finals)
+        if self._notices:
+            response.headers[WARNINGS_HEADER] = json.dumps(
+                replies.warnings(self._notices[:HEADER_WARNINGS])["warnings"]
+            )
+        return response
+
+    async def events(self) -> AsyncIterator[str]:
+        finals: list[Final] = []
+        last = ""
+        try:
+            async for final in self._finals():
+                if delta := join([last, final.text]).removeprefix(last):
+                    finals.append(final)
+                    last = delta[-1]
+                    yield _event({"type": "transcript.text.delta", "delta": delta, **self._scores([final])})
+            yield _event({"type": "transcript.text.done", **self._summary(finals)})
+        except (UserError, ModelFailed) as error:
+            yield f"data: {bytes(refuse(error).body).decode()}\n\n"
+        yield "data: [DONE]\n\n"
+
+    async def _finals(self) -> AsyncIterator[Final]:
+        async for event in self._upload.transcribe(self._blocks):
+            if isinstance(event, Notice):
+                self._notices.append(event)
+            else:
+                yield event
+
+    def _read(self) -> Iterator[Floats]:
+        try:
+            for block in read_blocks(self._order.file):
+                self._seconds += len(block) / RATE
+                yield block
+        except UserError as error:
+            raise Refusal(str(error), "file", "invalid_audio") from None
+
+    def _scores(self, finals: list[Final]) -> replies.Json:
+        tokens = (token for final in finals for token in final.tokens)
+        return {"logprobs": replies.logprobs(tokens)} if self._order.logprobs else {}
+
+    def _summary(self, finals: list[Final]) -> replies.Json:
+        languages = replies.languages(self._language)
+        return {
+            "text": Transcript.of(finals).text,
+            "languages": languages,
+            **self._scores(finals),
+            **replies.warnings(self._notices),
+        }
+
+    def _render(self, finals: list[Final]) -> Response:
+        order, transcript = self._order, Transcript.of(finals)
+        if order.format in PLAIN_FORMATS:
+            return PlainTextResponse(PLAIN_FORMATS[order.format](transcript))
+        if order.format == "verbose_json":
+            return JSONResponse(
+                replies.verbose(transcript, self._seconds, self._language, order.granularities)
+                | replies.warnings(self._notices)
+            )
+        return JSONResponse({**self._summary(finals), "usage": replies.usage(self._seconds)})
+
+
+def refuse(error: Exception) -> Response:
+    if isinstance(error, Refusal):
+        return error_response(error.status, str(error), error.code, error.param)
+    if isinstance(error, Busy):
+        response = error_response(429, str(error), "busy")
+        response.headers["Retry-After"] = "5"
+        return response
+    if isinstance(error, UserError):
+        return error_response(400, str(error), "invalid_value")
+    return error_response(500, str(error), "model_failed")
+
+
+def _event(fields: replies.Json) -> str:
+    return f"data: {json.dumps(fields)}\n\n"

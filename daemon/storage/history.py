@@ -1,0 +1,181 @@
+"""What was dictated: one plain text file for each dictation, which grows as text is committed.
+
+A second file beside it has the unaltered words, as the model heard them before the text rules. Appending is the only
+write, so a crash at any moment leaves everything before it readable.
+"""
+
+import os
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from pathlib import Path
+
+from parakeet_live.daemon.storage import paths
+from parakeet_live.models.errors import UserError
+
+_NAME = "%Y%m%dT%H%M%S.%fZ.txt"
+_UNALTERED = ".unaltered-v1"  # in the place of .txt
+_SUPERSEDED = "superseded-v1"  # an empty file, present while the latest dictation is not the newest entry
+
+
+class Unchosen(int):
+    """A value of `keep` that the user did not write."""
+
+
+DEFAULT_KEEP, MAX_KEEP = Unchosen(200), 10_000
+
+
+def folder() -> Path:
+    return paths.state_folder() / "history"
+
+
+@dataclass(frozen=True)
+class Entry:
+    time: datetime
+    text: str
+    unaltered: str | None  # None where only the text was stored
+
+
+@dataclass
+class _Growing:
+    text: str = ""
+    saved_bytes: int = 0
+
+    def add(self, text: str) -> None:
+        self.text += text if self.text else text.lstrip(" ")
+
+    def save(self, path: Path) -> None:
+        descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
+        try:
+            while unsaved := self.text.encode()[self.saved_bytes :]:
+                self.saved_bytes += os.write(descriptor, unsaved)
+        finally:
+            os.close(descriptor)
+
+
+class History:
+    """The daemon's writer. Call `begin` for each dictation, then `add` with each piece of committed text."""
+
+    def __init__(self) -> None:
+        self.begun = False
+        self._keep = 0
+        self._failing = False
+        self._forget()
+
+    @property
+    def last(self) -> str:
+        """The text of the latest dictation, even if it could not be written, unless it has been cleared."""
+        return "" if self._cleared else self._text.text
+
+    @property
+    def last_unaltered(self) -> str:
+        return "" if self._cleared else self._unaltered.text
+
+    @property
+    def _cleared(self) -> bool:
+        return bool(self._unaltered.saved_bytes + self._text.saved_bytes and self._path and not self._path.exists())
+
+    def begin(self, keep: int) -> None:
+        self.begun, self._keep = True, keep
+        self._supersede()
+
+    def add(self, text: str, unaltered: str = "") -> None:
+        """Raises UserError when writing starts to fail. What was missed is written once there is room again."""
+        self._text.add(text)
+        self._unaltered.add(unaltered)
+        if not (self._keep and (text or unaltered) and (self._text.text.strip() or self._unaltered.text)):
+            return
+        try:
+            self._save()
+        except OSError as error:
+            reported, self._failing = self._failing, True
+            if not reported:
+                raise UserError(
+                    f"cannot write the history in {folder()}: {error.strerror}; "
+                    "`parakeet-live last` has the text until the daemon stops"
+                ) from None
+        else:
+            self._failing = False
+
+    def erase(self) -> None:
+        """Forgets the dictation that was begun last."""
+        path = self._path
+        self._supersede()
+        if path:
+            with suppress(OSError):  # where it cannot be deleted, it could not be written
+                _delete(path)
+
+    def _forget(self) -> None:
+        self._text, self._unaltered = _Growing(), _Growing()
+        self._path: Path | None = None
+        self._failing = False
+
+    def _supersede(self) -> None:
+        self._forget()
+        with suppress(OSError):  # with no folder there is no older text to mistake for this dictation's
+            (folder() / _SUPERSEDED).touch(0o600)
+
+    def _save(self) -> None:
+        if self._path is None:
+            folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+            _make_room(self._keep)
+            self._path = folder() / datetime.now(UTC).strftime(_NAME)
+        self._text.save(self._path)
+        (folder() / _SUPERSEDED).unlink(missing_ok=True)
+        if self._unaltered.text:
+            self._unaltered.save(self._path.with_suffix(_UNALTERED))
+
+
+def _make_room(keep: int) -> None:
+    files = _files()
+    if isinstance(keep, Unchosen) and len(files) > keep:  # it grew under a setting that has gone missing
+        keep += MAX_KEEP
+    for _, path in files[keep - 1 :]:
+        _delete(path)
+
+
+def entries(count: int | None = None) -> list[Entry]:
+    """The latest dictations, oldest first."""
+    found: list[Entry] = []
+    for time, path in _files():
+        if len(found) == count:
+            break
+        text, unaltered = _read(path), _read(path.with_suffix(_UNALTERED))
+        if text or unaltered:
+            found.append(Entry(time, text or "", unaltered))
+    return found[::-1]
+
+
+def latest() -> Entry | None:
+    """The latest dictation, if it was stored."""
+    return None if (folder() / _SUPERSEDED).exists() else next(iter(entries(1)), None)
+
+
+def clear() -> int:
+    files = _files()
+    for _, path in files:
+        _delete(path)
+    return len(files)
+
+
+def _read(path: Path) -> str | None:
+    try:
+        return path.read_bytes().decode(errors="ignore")  # a full disk can cut a character in two
+    except FileNotFoundError:
+        return None
+
+
+def _delete(path: Path) -> None:
+    path.with_suffix(_UNALTERED).unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+
+
+def _files() -> list[tuple[datetime, Path]]:
+    """Newest first. Files with other names are not ours, and are left alone."""
+    files = []
+    for path in folder().glob("*.txt"):
+        try:
+            files.append((datetime.strptime(path.name, _NAME).replace(tzinfo=UTC), path))
+        except ValueError:
+            continue
+    return sorted(files, reverse=True)

@@ -1,0 +1,1 @@
+"""From tokens to credible words, for live audio and for files alike."""

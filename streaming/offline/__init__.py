@@ -1,0 +1,1 @@
+"""Recognises whole recordings, a segment at a time."""

@@ -1,0 +1,154 @@
+"""Whole recordings: each segment is heard at once, with all of its context."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from dataclasses import replace
+
+import numpy as np
+
+from parakeet_live.models.network import Steps, complete
+from parakeet_live.models.spec import RATE, Floats
+from parakeet_live.streaming.audio.buffer import Inbox
+from parakeet_live.streaming.audio.features import whole_mel
+from parakeet_live.streaming.events import Event, Final, Notice
+from parakeet_live.streaming.hypothesis.readings import read_whole
+from parakeet_live.streaming.hypothesis.recent import Guess
+from parakeet_live.streaming.job import WINDOWS_PER_STEP, Job
+from parakeet_live.streaming.offline.segments import Segment, Segmenter
+from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.resources import Reader
+from parakeet_live.streaming.search.tasks import Task, run_together
+from parakeet_live.streaming.words import final, timed
+
+BATCH_S = 12  # short clips are gathered up to this, which is enough to keep the matrix products busy
+
+Source = Iterable[Floats | int]  # blocks of samples; a number stands for that many of silence, and costs no time
+Result = Final | Notice
+Batch = list[Segment | None]  # None stands for the end of a recording
+
+
+def read_segment(reader: Reader, options: Options, segment: Segment) -> Task[list[Result]]:
+    spec, timeline, decoder = reader.network.spec, segment.timeline, reader.decoder(options, live=False)
+    mel = whole_mel(spec, np.concatenate([segment.samples, reader.closing_silence]))
+    guess, frames, step = Guess(reader, decoder, timeline), spec.frames_in(len(mel)), spec.subsampling
+    guess.update((yield from read_whole(reader, decoder, mel)), [])
+    lost = yield from guess.fill(lambda first, last: mel[first * step : last * step], 0, frames, paused=True)
+    results: list[Result] = [*lost, *guess.doubts(before=frames)]
+    if tokens := timed(guess.words(stopped=True), timeline.seconds):
+        results.append(final(0, tokens, *timeline.span))
+    return results
+
+
+def _numbered(results: list[Result], finals: int) -> list[Result]:
+    return [replace(result, utterance=finals) if isinstance(result, Final) else result for result in results]
+
+
+class FileJob(Job):
+    """Works in slices of a layer or so, so that live streams can go first on the same thread."""
+
+    def __init__(self, reader: Reader, options: Options) -> None:
+        super().__init__(reader.network, options)
+        self._reader, self._segmenter = reader, Segmenter(reader.network.spec)
+        self._work: Steps[list[list[Result]]] | None = None
+        self._finals = 0
+
+    @property
+    def ready(self) -> bool:
+        return super().ready or self._work is not None
+
+    def cancel(self) -> None:
+        super().cancel()
+        self._segmenter.clear()
+        self._work = None
+
+    def step(self) -> Task[list[Event]]:
+        yield from ()  # it drives the network by itself, to be able to stop between layers
+        if self._work:
+            try:
+                next(self._work)
+            except StopIteration as done:
+                self._work, results = None, _numbered(done.value[0], self._finals)
+                self._finals += sum(isinstance(result, Final) for result in results)
+                return list(results)
+        for _ in range(WINDOWS_PER_STEP):
+            if self._work or not self._inbox.ready:
+                break
+            if segment := self._segmenter.take(self._inbox, self.options.speech_threshold):
+                self._work = run_together(self._network, [read_segment(self._reader, self.options, segment)])
+        return []
+
+
+def transcribe(
+    reader: Reader, sources: Iterable[Source], options: Options, on_segment: Callable[[list[Result]], None]
+) -> Iterator[list[Result]]:
+    results: list[Result] = []
+    finals = 0
+    for more in _read_all(reader, options, _batches(_segments(reader, sources, options))):
+        if more is None:
+            yield results
+            results, finals = [], 0
+        else:
+            on_segment(more := _numbered(more, finals))
+            results += more
+            finals += sum(isinstance(result, Final) for result in more)
+
+
+def _segments(reader: Reader, sources: Iterable[Source], options: Options) -> Iterator[Segment | None]:
+    segmenter = Segmenter(reader.network.spec)
+
+    def drain(inbox: Inbox) -> Iterator[Segment]:
+        while inbox.ready:
+            if segment := segmenter.take(inbox, options.speech_threshold):
+                yield segment
+
+    for source in sources:
+        inbox = Inbox()
+        for block in source:
+            if isinstance(block, int):
+                inbox.end()
+                yield from drain(inbox)
+                segmenter.clear()
+                inbox = Inbox(pushed=inbox.pushed + block, taken=inbox.pushed + block)
+            else:
+                inbox.push(block)
+                yield from drain(inbox)
+        inbox.end()
+        yield from drain(inbox)
+        yield None
+        segmenter.clear()
+        segmenter.gate.detector.reset()
+
+
+def _batches(segments: Iterator[Segment | None]) -> Iterator[Batch]:
+    batch: Batch = []
+    samples = 0
+    for segment in segments:
+        batch.append(segment)
+        samples += len(segment.samples) if segment else 0
+        if not 0 < samples < BATCH_S * RATE:
+            yield batch
+            batch, samples = [], 0
+    yield batch
+
+
+def _read_all(reader: Reader, options: Options, batches: Iterator[Batch]) -> Iterator[list[Result] | None]:
+    def read(batch: Batch) -> list[list[Result] | None]:
+        tasks = [read_segment(reader, options, segment) for segment in batch if segment]
+        results = iter(complete(run_together(reader.network, tasks)))
+        return [next(results) if segment else None for segment in batch]
+
+    if (workers := reader.network.engine.workers) == 1:
+        for batch in batches:
+            yield from read(batch)
+        return
+    pool, running = ThreadPoolExecutor(workers), deque[Future[list[list[Result] | None]]]()
+    try:
+        for batch in batches:
+            running.append(pool.submit(read, batch))
+            while len(running) > 2 * workers or (running and running[0].done()):
+                yield from running.popleft().result()
+        while running:
+            yield from running.popleft().result()
+    finally:
+        pool.shutdown(cancel_futures=True)

@@ -1,0 +1,89 @@
+"""What every job on one model shares: decoders, primers and token texts, each made once."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import lru_cache
+
+import numpy as np
+
+from parakeet_live.models.cache import Memory
+from parakeet_live.models.network import Network, Passage, complete
+from parakeet_live.models.spec import RATE, Floats
+from parakeet_live.streaming.audio.features import whole_features
+from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.search import scripts
+from parakeet_live.streaming.search.decoding import Decoder, Emission
+from parakeet_live.streaming.search.vocabulary import Vocabulary
+from parakeet_live.streaming.words import Piece, Word, into_words, token_texts
+
+Primers = Callable[[str], Floats | None]  # a language -> one whole sentence spoken in it, if there is one
+
+
+class Reader:
+    def __init__(self, network: Network, primers: Primers) -> None:
+        spec = network.spec
+        self.network, self._primers = network, primers
+        self.texts = token_texts(spec)
+        self.cased = any(text != text.lower() for text in self.texts)
+        spoken = scripts.spoken_by(spec)
+        self._usual_language = "en" if "en" in spoken else spoken[0] if len(spoken) == 1 else ""
+        self.cache_aware = spec.attention == "chunked"
+        self.needs_primer = bool(spec.predictor_layers) and not self.cache_aware
+        # The last third of the layers is where a transducer decides to fall silent. Earlier layers adapt to the voice,
+        # and hearing another one there costs accuracy.
+        self.primed_from = spec.layers * 2 // 3
+        # A cache-aware model needs time after the last word to write it. The others fall silent on added zeros.
+        self.closing_silence = np.zeros(RATE // 2 * self.cache_aware, np.float32)
+        cases: dict[str, list[int]] = defaultdict(list)
+        for token, text in enumerate(self.texts):
+            cases[text.lower()].append(token)
+        self._cases = [cases[text.lower()] for text in self.texts]
+        self._primer = lru_cache(4)(self._encode_primer)
+        self._vocabulary = lru_cache(4)(lambda entries: Vocabulary(entries, self.texts))
+        self._barred = lru_cache(4)(lambda language: scripts.other_scripts(language, self.texts))
+
+    def decoder(self, options: Options, live: bool) -> Decoder:
+        return Decoder(
+            self.network,
+            options.decoder == "ctc" or not self.network.spec.predictor_layers,
+            replace(options, beam=1, length_penalty=0.0) if live else options,
+            self._vocabulary(options.vocabulary) if options.vocabulary else None,
+            self._barred(options.language) if options.language else None,
+            self._cases,
+        )
+
+    def primer(self, language: str | None) -> Memory | None:
+        return self._primer(scripts.base(language or self._usual_language)) if self.needs_primer else None
+
+    def memory(self, language: str | None, room: int, voice: Memory | None = None) -> Memory:
+        """Primed, with `room` for more frames. `voice` is earlier speech, whose language then carries over."""
+        primers = [primer] if (primer := self.primer(language)) else []
+        primers += [voice] if primers and voice and not language else []
+        room += sum(primer.length for primer in primers)
+        memory = Memory(self.network.spec, self.network.engine, room, pinned_from=self.primed_from)
+        for primer in primers:
+            memory.pin(primer)
+        return memory
+
+    def context(self, options: Options) -> Sequence[int]:
+        """Of a cache-aware model's trained look-aheads: the shortest above none, one between, or the longest."""
+        if not self.cache_aware:
+            return ()
+        contexts = self.network.spec.contexts
+        ordered = sorted([context for context in contexts if context[1]] or contexts, key=lambda context: context[1])
+        between = ordered[-2] if len(ordered) > 2 and contexts[0] == ordered[-1] else contexts[0]
+        return {"low": ordered[0], "balanced": between, "battery": ordered[-1]}[options.latency]
+
+    def words(self, decoder: Decoder, emissions: Sequence[Emission]) -> list[Word]:
+        words = into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
+        return decoder.vocabulary.respell(words) if decoder.vocabulary else words
+
+    def _encode_primer(self, language: str) -> Memory | None:
+        if (samples := self._primers(language)) is None:
+            return None
+        network = self.network
+        frames = network.subsample(whole_features(network.spec, samples))
+        memory = Memory(network.spec, network.engine, len(frames), pinned_from=self.primed_from)
+        complete(network.encoding([Passage(frames, memory)]))
+        return memory.excerpt(len(frames))

@@ -1,0 +1,192 @@
+"""One search for TDT, RNNT and CTC. With a beam of 1 and no vocabulary it is NeMo's greedy decoding."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from parakeet_live.models.engine import Array
+from parakeet_live.models.network import Network, Passage, complete
+from parakeet_live.models.spec import Floats
+from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.search.tasks import Prefix, Query, Task, run_together
+from parakeet_live.streaming.search.vocabulary import Match, Vocabulary
+
+MARGIN = 7.0  # a choice or a path this far below the best, in log probability, is not followed
+FAVOURED_MARGIN = 14.0  # the same for a token that spells a vocabulary entry
+FAVOURED_PATHS = 4
+END_OF_UTTERANCE = ("<EOU>", "<EOB>")  # after these a predictor stays silent until it is reset
+
+
+class Emission(NamedTuple):
+    token: int
+    start: int
+    end: int
+    confidence: float
+
+
+@dataclass(slots=True, eq=False)
+class Path:
+    """A hypothesis about to look at `frame`. All that decoding carries from chunk to chunk is here."""
+
+    prefix: Prefix
+    frame: int = 0  # after a TDT jump this may lie beyond the frames at hand
+    symbols: int = 0  # tokens already emitted on this frame
+    label: int = -1  # CTC: the choice on the previous frame
+    match: Match | None = None
+    score: float = 0.0
+    parent: "Path | None" = None
+    emission: Emission | None = None  # of the step from `parent`
+
+    def steps(self) -> list["Path"]:
+        """From where the search began to here."""
+        steps = [self]
+        while parent := steps[-1].parent:
+            steps.append(parent)
+        return steps[::-1]
+
+    def detached(self) -> "Path":
+        return replace(self, score=0.0, parent=None, emission=None)
+
+
+def emissions(steps: Sequence[Path]) -> list[Emission]:
+    return [step.emission for step in steps if step.emission]
+
+
+@dataclass(frozen=True)
+class Decoder:
+    network: Network
+    ctc: bool
+    options: Options = Options()  # noqa: RUF009 (it is frozen)
+    vocabulary: Vocabulary | None = None
+    barred: NDArray[np.intp] | None = None  # tokens of other scripts
+    cases: Sequence[list[int]] = ()  # for each token, all that differ from it in case alone
+
+    def start(self) -> Path:
+        return Path(Prefix(self.network.spec.blank), match=self.vocabulary.root if self.vocabulary else None)
+
+    def search(self, frames: Array, origin: Path, offset: int = 0, expected: Sequence[Path] = ()) -> Task[Path]:
+        """The best path through encoder `frames`, the first of which is frame number `offset`.
+
+        The steps of an `expected` path, give or take a frame, are scored in one call, which saves most of the others.
+        """
+        end, options = offset + len(frames), self.options
+        rows = self.network.ctc_logits(frames) if self.ctc else self.network.project(frames)
+        width = options.beam + (FAVOURED_PATHS if self.vocabulary else 0)
+        scored: dict[tuple[int, Prefix], Floats] = {}
+        ahead = [(at, p.prefix) for p in expected for at in range(max(p.frame - 1, offset), min(p.frame + 2, end))]
+        paths = [origin]
+        while (frame := min(path.frame for path in paths)) < end:
+            here = [path for path in paths if path.frame == frame]
+            if self.ctc:
+                logits = [rows[frame - offset]] * len(here)
+            else:
+                if missing := [(frame, path.prefix) for path in here if (frame, path.prefix) not in scored]:
+                    wanted, ahead = list(dict.fromkeys(missing + ahead)), []
+                    answer = yield [Query(rows[at - offset : at - offset + 1], prefix) for at, prefix in wanted]
+                    scored = {key: row for key, row in scored.items() if key[0] >= frame}
+                    scored.update(zip(wanted, answer, strict=True))
+                logits = [scored[frame, path.prefix] for path in here]
+            grown = [new for path, row in zip(here, logits, strict=True) for new in self._extend(path, row)]
+            paths = grown if width == 1 else self._prune([p for p in paths if p.frame > frame] + grown, width)
+            finished = sum(path.frame >= end for path in paths)
+            if paths[0].frame >= end and finished >= round(width * options.patience):
+                break
+        return max((path for path in paths if path.frame >= end), key=self._merit)
+
+    def _extend(self, path: Path, logits: Floats) -> Iterator[Path]:
+        spec, beam = self.network.spec, self.options.beam
+        tokens = _log_softmax(logits[: spec.blank + 1])
+        # The token's weight stays 1, so that margins and bonuses mean the same for every architecture.
+        weight = self.options.duration_reward / (1 - self.options.duration_reward) if beam > 1 else 1.0
+        jumps = [(int(self.ctc), 0.0)]
+        if spec.durations and not self.ctc:
+            odds = _log_softmax(logits[spec.blank + 1 :])
+            jumps = [(spec.durations[i], weight * float(odds[i])) for i in _best(odds, beam, MARGIN / 2)]
+        for token in self._choices(path, tokens):
+            score, prefix, match = path.score + float(tokens[token]), path.prefix, path.match
+            emits = token != spec.blank and not (self.ctc and token == path.label)
+            if emits:
+                prefix = Prefix(spec.blank) if spec.pieces[token] in END_OF_UTTERANCE else prefix.then(token)
+                if self.vocabulary and match:
+                    match, bonus = self.vocabulary.step(match, token)
+                    score += bonus
+            for jump, odd in jumps:
+                emission = None
+                if emits:
+                    emission = Emission(token, path.frame, path.frame + max(jump, 1), self._confidence(tokens, token))
+                stays = not jump and emits and path.symbols + 1 < spec.max_symbols
+                frame, symbols = (path.frame, path.symbols + 1) if stays else (path.frame + max(jump, 1), 0)
+                yield Path(prefix, frame, symbols, token if self.ctc else -1, match, score + odd, path, emission)
+
+    def _confidence(self, tokens: Floats, token: int) -> float:
+        """The token's probability, in whichever case."""
+        return min(float(np.exp(tokens[self.cases[token] if self.cases else token]).sum()), 1.0)
+
+    def _choices(self, path: Path, tokens: Floats) -> list[int]:
+        blank, best = self.network.spec.blank, int(tokens.argmax())
+        if self.barred is not None:
+            tokens[self.barred] = -np.inf
+            if tokens[best] == -np.inf:  # something was said: spell it in the right script, and do not drop it
+                tokens[blank] = -np.inf
+        choices = _best(tokens, self.options.beam, MARGIN)
+        if self.vocabulary and path.match:
+            for match in {path.match: None, self.vocabulary.root: None}:
+                if len(favoured := self.vocabulary.favoured(match)):
+                    likeliest = favoured[_best(tokens[favoured], FAVOURED_PATHS - 1, MARGIN)]
+                    choices += likeliest[tokens[likeliest] > tokens[choices[0]] - FAVOURED_MARGIN].tolist()
+            if path.match.bonus and tokens[blank] > -MARGIN:
+                choices.append(blank)
+        return list(dict.fromkeys(choices))
+
+    def _prune(self, paths: list[Path], width: int) -> list[Path]:
+        """Merges the paths that have the same future, and keeps the best `width` on each frame, best first."""
+        merged: dict[tuple[Prefix, int, int], Path] = {}
+        for path in sorted(paths, key=lambda path: -path.score):
+            if (kept := merged.setdefault((path.prefix, path.frame, path.label), path)) is not path:
+                kept.score = float(np.logaddexp(kept.score, path.score))
+        survivors: list[Path] = []
+        safe = max(merged.values(), key=self._earned)  # a bonus that may be taken back must not push this one out
+        for path in sorted(merged.values(), key=lambda path: -path.score):
+            margin = FAVOURED_MARGIN if self.vocabulary and path.match is not self.vocabulary.root else MARGIN
+            crowded = sum(other.frame == path.frame for other in survivors) >= width
+            beaten = any(other.frame >= path.frame and self._earned(other) - margin > path.score for other in survivors)
+            if path is safe or not (crowded or beaten):
+                survivors.append(path)
+        return survivors
+
+    @staticmethod
+    def _earned(path: Path) -> float:
+        return path.score - (path.match.bonus if path.match else 0.0)
+
+    def _merit(self, path: Path) -> float:
+        score = path.score - (Vocabulary.unearned(path.match) if path.match else 0.0)
+        penalty = self.options.length_penalty
+        return float(score / max(len(emissions(path.steps())), 1) ** penalty) if penalty else score
+
+
+def _log_softmax(logits: Floats) -> Floats:
+    shifted = logits - logits.max()
+    result: Floats = shifted - np.log(np.exp(shifted).sum())
+    return result
+
+
+def _best(scores: Floats, count: int, margin: float) -> list[int]:
+    best = int(scores.argmax())
+    if count == 1:
+        return [best]
+    near = np.flatnonzero(scores >= scores[best] - margin)
+    return [int(index) for index in near[np.argsort(-scores[near], kind="stable")[:count]]]
+
+
+def greedy_ids(network: Network, features: Floats, ctc: bool = False) -> list[int]:
+    """The plain whole-input decode that other implementations can be compared with."""
+    decoder = Decoder(network, ctc or not network.spec.predictor_layers)
+
+    def task() -> Task[Path]:
+        return (yield from decoder.search((yield Passage(network.subsample(features))), decoder.start()))
+
+    (path,) = complete(run_together(network, [task()]))
+    return [emission.token for emission in emissions(path.steps())]
