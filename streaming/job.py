@@ -28,8 +28,8 @@ class Job(ABC):
     def backlog_s(self) -> float:
         return (self._inbox.pushed - self._inbox.taken) / RATE
 
-    def push(self, samples: Floats) -> None:
-        """Buffers mono 16 kHz samples."""
+    def push(self, samples: Floats | int) -> None:
+        """Buffers mono 16 kHz samples. A number stands for that many of silence, and ends the utterance."""
         self._inbox.push(samples)
 
     def finish(self) -> None:

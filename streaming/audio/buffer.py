@@ -13,13 +13,18 @@ LOUDEST = 100.0  # floats may overshoot 1, but beyond this their power would ove
 
 @dataclass
 class Inbox:
-    blocks: deque[Floats] = field(default_factory=deque)
+    blocks: deque[Floats | int] = field(default_factory=deque)
     ends: deque[int] = field(default_factory=deque)
     pushed: int = 0  # samples since the stream began
     taken: int = 0
 
-    def push(self, samples: Floats) -> None:
-        if len(samples):
+    def push(self, samples: Floats | int) -> None:
+        if isinstance(samples, int):
+            self.end()
+            self.blocks.append(samples)
+            self.pushed += samples
+            self.end()
+        elif len(samples):
             self.blocks.append(np.where(np.isfinite(samples), samples, 0).astype(np.float32).clip(-LOUDEST, LOUDEST))
             self.pushed += len(samples)
 
@@ -37,12 +42,15 @@ class Inbox:
 
     def take(self) -> tuple[Floats, bool]:
         """The next window, and whether an end follows it. Only then can it be short."""
+        if self.blocks and isinstance(gap := self.blocks[0], int) and self.ends[0] == self.taken + gap:
+            self.taken += gap
+            self.blocks.popleft()
         ended = bool(self.ends) and self.ends[0] - self.taken < WINDOW_SAMPLES
         missing = self.ends.popleft() - self.taken if ended else WINDOW_SAMPLES
         self.taken += missing
         parts = [np.empty(0, np.float32)]
         while missing:
-            block = self.blocks.popleft()
+            block = np.asarray(self.blocks.popleft())
             if len(block) > missing:
                 self.blocks.appendleft(block[missing:])
             parts.append(block[:missing])

@@ -4,6 +4,7 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
+from itertools import chain, count
 
 import numpy as np
 
@@ -40,8 +41,8 @@ def read_segment(reader: Reader, options: Options, segment: Segment) -> Task[lis
     return results
 
 
-def _numbered(results: list[Result], finals: int) -> list[Result]:
-    return [replace(result, utterance=finals) if isinstance(result, Final) else result for result in results]
+def _numbered(results: list[Result], numbers: Iterator[int]) -> list[Result]:
+    return [replace(result, utterance=next(numbers)) if isinstance(result, Final) else result for result in results]
 
 
 class FileJob(Job):
@@ -51,7 +52,7 @@ class FileJob(Job):
         super().__init__(reader.network, options)
         self._reader, self._segmenter = reader, Segmenter(reader.network.spec)
         self._work: Steps[list[list[Result]]] | None = None
-        self._finals = 0
+        self._numbers = count()
 
     @property
     def ready(self) -> bool:
@@ -68,9 +69,8 @@ class FileJob(Job):
             try:
                 next(self._work)
             except StopIteration as done:
-                self._work, results = None, _numbered(done.value[0], self._finals)
-                self._finals += sum(isinstance(result, Final) for result in results)
-                return list(results)
+                self._work = None
+                return list(_numbered(done.value[0], self._numbers))
         for _ in range(WINDOWS_PER_STEP):
             if self._work or not self._inbox.ready:
                 break
@@ -83,40 +83,26 @@ def transcribe(
     reader: Reader, sources: Iterable[Source], options: Options, on_segment: Callable[[list[Result]], None]
 ) -> Iterator[list[Result]]:
     results: list[Result] = []
-    finals = 0
+    numbers = count()
     for more in _read_all(reader, options, _batches(_segments(reader, sources, options))):
         if more is None:
             yield results
-            results, finals = [], 0
+            results, numbers = [], count()
         else:
-            on_segment(more := _numbered(more, finals))
+            on_segment(more := _numbered(more, numbers))
             results += more
-            finals += sum(isinstance(result, Final) for result in more)
 
 
 def _segments(reader: Reader, sources: Iterable[Source], options: Options) -> Iterator[Segment | None]:
     segmenter = Segmenter(reader.network.spec)
-
-    def drain(inbox: Inbox) -> Iterator[Segment]:
-        while inbox.ready:
-            if segment := segmenter.take(inbox, options.speech_threshold):
-                yield segment
-
     for source in sources:
         inbox = Inbox()
-        for block in source:
-            if isinstance(block, int):
-                inbox.end()
-                yield from drain(inbox)
-                segmenter.clear()
-                inbox = Inbox(pushed=inbox.pushed + block, taken=inbox.pushed + block)
-            else:
-                inbox.push(block)
-                yield from drain(inbox)
-        inbox.end()
-        yield from drain(inbox)
+        for block in chain(source, [0]):  # a gap of no length ends the last segment
+            inbox.push(block)
+            while inbox.ready:
+                if segment := segmenter.take(inbox, options.speech_threshold):
+                    yield segment
         yield None
-        segmenter.clear()
         segmenter.gate.detector.reset()
 
 

@@ -47,6 +47,8 @@ class Segmenter:
             self._samples += len(heard.samples)
         elif self._parts:
             self._parts[-1] = self._parts[-1]._replace(silence=silence)
+        if ended:
+            self.gate.clear()
         pause_s = PAUSE_S if self._samples >= SENTENCE_S * RATE else LONG_PAUSE_S
         if ended or (self.gate.is_open and silence * WINDOW_S >= pause_s):
             self.gate.close()

@@ -143,6 +143,15 @@ def test_a_lighter_latency_acts_in_the_middle_of_unbroken_speech(tiny, speech):
     assert not finals(before + after) and 0 < len(after) < len(before) / 2
 
 
+@pytest.mark.parametrize("kind", ["stream", "file"])
+def test_a_gap_ends_the_utterance_and_keeps_later_words_on_time(tiny, speech, kind):
+    job, samples, hour = getattr(tiny("transformers-tdt"), kind)(), speech["fox"].samples, 3600 * 16_000
+    for block in (samples, hour, hour):
+        job.push(block)
+    first, second = finals(job.feed(samples, end=True))
+    assert first.end < 4 and 7200 < second.start < 7205
+
+
 def test_batched_clips_get_what_they_would_alone(tiny, speech):
     recognizer = tiny("transformers-tdt")
     clips = [speech["fox"].samples, np.zeros(0, np.float32), speech["long"].samples, speech["weather"].samples]
