@@ -9,7 +9,7 @@ from typing import TypeVar
 import numpy as np
 
 from parakeet_live.models import geometry
-from parakeet_live.models.cache import Memory
+from parakeet_live.models.cache import EncoderCache
 from parakeet_live.models.engine import Array, Engine
 from parakeet_live.models.spec import Floats, Spec
 
@@ -30,14 +30,14 @@ def complete(steps: Steps[T]) -> T:
 
 
 @dataclass(frozen=True)
-class Passage:
-    """Frames of one stream to encode, after whatever its memory holds."""
+class EncoderInput:
+    """Frames of one stream to encode, after whatever its cache holds."""
 
     frames: Array  # (T, D), from `Network.subsample`
-    memory: Memory | None = None
+    cache: EncoderCache | None = None
     context: Sequence[int] = ()  # one of the spec's contexts; the first by default
     language: str | None = None
-    primer: Memory | None = None  # in place of `memory`: only read, and only by attention
+    primer: EncoderCache | None = None  # in place of `cache`: only read, and only by attention
 
 
 @dataclass(frozen=True)
@@ -55,33 +55,33 @@ class Network:
             tiles.append(self.engine.run("subsample", self.engine.array(tile))[0][start - lead : stop - lead])
         return self.engine.join(tiles)
 
-    def encoding(self, passages: Sequence[Passage]) -> Steps[list[Array]]:
-        """Encodes all the passages together, a layer at a step. Returns (T, D) for each."""
+    def encoding(self, inputs: Sequence[EncoderInput]) -> Steps[list[Array]]:
+        """Encodes all the inputs together, a layer at a step. Returns (T, D) for each."""
         spec, engine = self.spec, self.engine
-        counts = [len(passage.frames) for passage in passages]
+        counts = [len(item.frames) for item in inputs]
         places = [slice(end - count, end) for count, end in zip(counts, accumulate(counts), strict=True)]
         order = [engine.array(indices) for indices in geometry.convolution_order(spec, counts)]
-        views = [cache(partial(self._view, passage)) for passage in passages]
+        views = [cache(partial(self._view, item)) for item in inputs]
         silence, zero = engine.zeros(spec.conv_left, spec.width), engine.zeros(1, spec.width)
-        x, *projected = engine.run("rows0", engine.join([passage.frames for passage in passages]))
+        x, *projected = engine.run("rows0", engine.join([item.frames for item in inputs]))
         for layer in range(spec.layers):
             attended = [
-                self._attend(layer, passage, view, [rows[place] for rows in projected])
-                for passage, view, place in zip(passages, views, places, strict=True)
+                self._attend(layer, item, view, [rows[place] for rows in projected])
+                for item, view, place in zip(inputs, views, places, strict=True)
             ]
-            before = [p.memory.preceding(layer, p.memory.standing) if p.memory else silence for p in passages]
+            before = [item.cache.conv_context(layer) if item.cache else silence for item in inputs]
             context = engine.join([*before, zero])
             x, gated, *projected = engine.run(f"rows{layer + 1}", x, engine.join(attended), context, *order)
-            for passage, place in zip(passages, places, strict=True):
-                if passage.memory:
-                    passage.memory.write(layer, gated[place])
+            for item, place in zip(inputs, places, strict=True):
+                if item.cache:
+                    item.cache.write_conv_inputs(layer, gated[place])
             engine.start(x)
             yield
-        return [self._prompt(x[place], passage.language) for passage, place in zip(passages, places, strict=True)]
+        return [self._prompt(x[place], item.language) for item, place in zip(inputs, places, strict=True)]
 
     def encode(self, features: Floats, language: str | None = None) -> Floats:
         """A whole input at once: (mel frames, mels) -> (T, D)"""
-        (frames,) = complete(self.encoding([Passage(self.subsample(features), language=language)]))
+        (frames,) = complete(self.encoding([EncoderInput(self.subsample(features), language=language)]))
         return self.engine.fetch(frames)
 
     def project(self, frames: Array) -> Array:
@@ -105,17 +105,17 @@ class Network:
         engine = self.engine
         return engine.fetch(engine.run("joint", engine.join(frames), engine.join([state[0] for state in states]))[0])
 
-    def _view(self, passage: Passage, past: int) -> View:
-        count = len(passage.frames)
+    def _view(self, item: EncoderInput, past: int) -> View:
+        count = len(item.frames)
         rows, which = geometry.relative_positions(self.spec, past, count)
-        context = passage.context or next(iter(self.spec.contexts), ())
+        context = item.context or next(iter(self.spec.contexts), ())
         return rows, [self.engine.array(x) for x in (which, *geometry.attention_masks(self.spec, context, past, count))]
 
-    def _attend(self, layer: int, passage: Passage, view: Callable[[int], View], rows: list[Array]) -> Array:
+    def _attend(self, layer: int, item: EncoderInput, view: Callable[[int], View], rows: list[Array]) -> Array:
         content, query, keys, values, *plain = rows
-        if passage.memory:
-            keys, values = passage.memory.attended(layer, keys, values)
-        elif (primer := passage.primer) and layer >= primer.pinned_from:
+        if item.cache:
+            keys, values = item.cache.attended(layer, keys, values)
+        elif (primer := item.primer) and layer >= primer.primed_from:
             keys = self.engine.join([primer.keys[layer], keys])
             values = self.engine.join([primer.values[layer], values])
         distances, indices = view(len(keys) - len(query))

@@ -13,7 +13,7 @@ from parakeet_live.streaming.job import Job
 from parakeet_live.streaming.live.stream import Stream
 from parakeet_live.streaming.offline import files
 from parakeet_live.streaming.options import Options
-from parakeet_live.streaming.resources import Primers, Reader
+from parakeet_live.streaming.resources import Primers, Resources
 from parakeet_live.streaming.search import scripts
 from parakeet_live.streaming.search.decoding import greedy_ids
 from parakeet_live.streaming.search.tasks import caught, run_together
@@ -27,9 +27,9 @@ class Recognizer:
     def __init__(self, name: str, network: Network, primers: Primers) -> None:
         self.name, self.spec, self.engine_name = name, network.spec, network.engine.name
         self.languages = scripts.spoken_by(network.spec)
-        self._reader = Reader(network, primers)
-        self.cased = self._reader.cased
-        self._reader.primer(None)  # both are kept, so that the first words do not wait for them
+        self._resources = Resources(network, primers)
+        self.cased = self._resources.cased
+        self._resources.primer(None)  # both are kept, so that the first words do not wait for them
         Detector()
         if self.engine_name == "mlx":  # it compiles each stage at its first use; ONNX Runtime has done so already
             features = np.zeros((2 * self.spec.subsampling, self.spec.mels), np.float32)
@@ -49,19 +49,19 @@ class Recognizer:
     def stream(self, options: Options = DEFAULTS, after: Job | None = None) -> Job:
         """Live audio. It starts out expecting the language that was last heard in `after`."""
         self.check(options)
-        return Stream(self._reader, options, after.voice if isinstance(after, Stream) else None)
+        return Stream(self._resources, options, after.last_speech if isinstance(after, Stream) else None)
 
     def file(self, options: Options = DEFAULTS) -> Job:
         """A recording, which gives a `Final` for each segment. Memory stays flat if it is not pushed while ready."""
         self.check(options)
-        return files.FileJob(self._reader, options)
+        return files.FileJob(self._resources, options)
 
     def advance(self, jobs: Sequence[Job]) -> list[list[Event] | Exception]:
         """One step of each job. Streams share one pass through the network.
 
         Cancel a job that gets an exception in place of its events, and all of them if the shared pass raises.
         """
-        return complete(run_together(self._reader.network, [caught(job.step()) for job in jobs]))
+        return complete(run_together(self._resources.network, [caught(job.step()) for job in jobs]))
 
     def transcribe(
         self,
@@ -74,4 +74,4 @@ class Recognizer:
         Short sources are batched. `on_segment` is given the results of the source in hand as they come.
         """
         self.check(options)
-        return files.transcribe(self._reader, sources, options, on_segment)
+        return files.transcribe(self._resources, sources, options, on_segment)

@@ -7,8 +7,8 @@ from functools import lru_cache
 
 import numpy as np
 
-from parakeet_live.models.cache import Memory
-from parakeet_live.models.network import Network, Passage, complete
+from parakeet_live.models.cache import EncoderCache
+from parakeet_live.models.network import EncoderInput, Network, complete
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.audio.features import whole_features
 from parakeet_live.streaming.options import Options
@@ -20,7 +20,7 @@ from parakeet_live.streaming.words import Piece, Word, into_words, token_texts
 Primers = Callable[[str], Floats | None]  # a language -> one whole sentence spoken in it, if there is one
 
 
-class Reader:
+class Resources:
     def __init__(self, network: Network, primers: Primers) -> None:
         spec = network.spec
         self.network, self._primers = network, primers
@@ -53,18 +53,14 @@ class Reader:
             self._cases,
         )
 
-    def primer(self, language: str | None) -> Memory | None:
+    def primer(self, language: str | None) -> EncoderCache | None:
         return self._primer(scripts.base(language or self._usual_language)) if self.needs_primer else None
 
-    def memory(self, language: str | None, room: int, voice: Memory | None = None) -> Memory:
-        """Primed, with `room` for more frames. `voice` is earlier speech, whose language then carries over."""
+    def cache(self, language: str | None, room: int, earlier: EncoderCache | None = None) -> EncoderCache:
+        """Primed, with `room` for more frames. `earlier` speech carries its language over."""
         primers = [primer] if (primer := self.primer(language)) else []
-        primers += [voice] if primers and voice and not language else []
-        room += sum(primer.length for primer in primers)
-        memory = Memory(self.network.spec, self.network.engine, room, pinned_from=self.primed_from)
-        for primer in primers:
-            memory.pin(primer)
-        return memory
+        primers += [earlier] if primers and earlier and not language else []
+        return EncoderCache(self.network.spec, self.network.engine, room, self.primed_from, *primers)
 
     def context(self, options: Options) -> Sequence[int]:
         """Of a cache-aware model's trained look-aheads: the shortest above none, one between, or the longest."""
@@ -79,11 +75,11 @@ class Reader:
         words = into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
         return decoder.vocabulary.respell(words) if decoder.vocabulary else words
 
-    def _encode_primer(self, language: str) -> Memory | None:
+    def _encode_primer(self, language: str) -> EncoderCache | None:
         if (samples := self._primers(language)) is None:
             return None
         network = self.network
         frames = network.subsample(whole_features(network.spec, samples))
-        memory = Memory(network.spec, network.engine, len(frames), pinned_from=self.primed_from)
-        complete(network.encoding([Passage(frames, memory)]))
-        return memory.excerpt(len(frames))
+        cache = EncoderCache(network.spec, network.engine, len(frames), self.primed_from)
+        complete(network.encoding([EncoderInput(frames, cache)]))
+        return cache.as_primer(len(frames))

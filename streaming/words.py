@@ -31,7 +31,7 @@ class Word:
     """A word, or a mark that follows one. It is the unit that is committed."""
 
     pieces: tuple[Piece, ...]
-    held: bool = False  # not to be committed early, as it may be the start of a vocabulary entry, or no speech
+    tentative: bool = False  # not to be committed early, as it may be the start of a vocabulary entry, or no speech
 
     @classmethod
     def spanning(cls, words: Sequence["Word"], text: str) -> "Word":
@@ -100,7 +100,7 @@ def closed(words: list[Word]) -> list[Word]:
 
 
 def timed(words: Iterable[Word], seconds: Callable[[int, int], tuple[float, float]], since: float = 0) -> list[Token]:
-    """`seconds` places a span of frames in the stream. Times never run backwards, though a new guess may shift them."""
+    """`seconds` places a span of frames in the stream. Times never run backwards, though a pass may shift them."""
     tokens = []
     for piece in (piece for word in words for piece in word.pieces):
         start, end = seconds(piece.start, piece.end)

@@ -24,7 +24,7 @@ from parakeet_live.daemon.transcripts.outputs import Output
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.events import Final, Notice
-from parakeet_live.streaming.offline.segments import LONGEST_S
+from parakeet_live.streaming.policy import POLICY
 
 STDIN = "-"
 DRAFT_EVERY_S = 10
@@ -57,7 +57,9 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.latency:
         complain("--latency is for live text, and has no effect on files")
     targets = _targets(arguments, kind)
-    recognizer = load(config.model, config.engine, batch=len(names) > 2 or (_total_s(names) or math.inf) > LONGEST_S)
+    recognizer = load(
+        config.model, config.engine, batch=len(names) > 2 or (_total_s(names) or math.inf) > POLICY.longest_segment_s
+    )
     recognizer.check(config.recognition)
     writer = Writer(names, targets, kind, shared=len(names) > 1 and not arguments.output_dir)
     with _keeping(writer), Bar("Transcribing", lambda: _total_s(names)) as bar:

@@ -1,4 +1,4 @@
-"""Audio that has been pushed and not yet heard, with the places where the caller ended an utterance."""
+"""Audio that has been pushed and not yet taken, with the places where the caller ended an utterance."""
 
 from collections import deque
 from dataclasses import dataclass, field
@@ -12,7 +12,7 @@ LOUDEST = 100.0  # floats may overshoot 1, but beyond this their power would ove
 
 
 @dataclass
-class Inbox:
+class SampleBuffer:
     blocks: deque[Floats | int] = field(default_factory=deque)
     ends: deque[int] = field(default_factory=deque)
     pushed: int = 0  # samples since the stream began

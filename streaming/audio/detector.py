@@ -11,27 +11,17 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_live.models.spec import RATE, Floats
+from parakeet_live.streaming.policy import POLICY
 
 WINDOW_SAMPLES = 512
 WINDOW_S = WINDOW_SAMPLES / RATE
 
-# Silero misses quiet speech that the recogniser reads well, so it hears the input brought up towards this peak.
-TARGET_PEAK = 0.1
-MAX_GAIN = 10.0
-PEAK_DECAY = 0.995  # for each window: 6 dB in 4 s
-PAUSE_DECAY = 0.85  # in a pause, where the next voice may be far quieter: 6 dB in 0.14 s
-PAUSE_WINDOWS = 4
 
-# From a cold start it misses a short word at the very beginning, so it first hears a little of a quiet room.
-WARMING_WINDOWS = 15
-ROOM = 3e-3
-ADAPTING_WINDOWS = 20  # then it overrates the real room for so long
+QUIET_ROOM = 3e-3  # its amplitude
 
-# In a long silence Silero is most of the cost of listening. It then hears only some windows, until one is louder.
-SILENT = 0.04  # a probability
-CALM_WINDOWS = 48
-CALM_STRIDE = 4
-LOUDER = 1.4  # than the last that it heard
+
+def windows(seconds: float) -> int:
+    return round(seconds / WINDOW_S)
 
 
 class _Silero(NamedTuple):
@@ -58,9 +48,9 @@ def _silero() -> _Silero:
 
 class Detector:
     _peak: float
-    _level: float  # of the last window that Silero heard
+    _level: float  # of the last window that Silero was given
     _calm: int  # silent windows in a row
-    _heard: int  # windows
+    _windows: int  # windows
     _pause: int  # windows since the last that was likely speech
 
     def __init__(self) -> None:
@@ -71,25 +61,35 @@ class Detector:
     def __call__(self, window: Floats) -> float:
         if len(window) < WINDOW_SAMPLES:
             window = np.pad(window, (0, WINDOW_SAMPLES - len(window)))
-        decay = PAUSE_DECAY if self._pause >= PAUSE_WINDOWS else PEAK_DECAY
-        self._peak = max(float(np.abs(window).max()), self._peak * decay)
+        half_life_s = (
+            POLICY.paused_peak_half_life_s if self._pause >= windows(POLICY.gain_pause_s) else POLICY.peak_half_life_s
+        )
+        self._peak = max(float(np.abs(window).max()), self._peak * 0.5 ** (WINDOW_S / half_life_s))
         level, self._calm = math.sqrt(window @ window), self._calm + 1
-        if self._calm > CALM_WINDOWS and self._calm % CALM_STRIDE and level <= self._level * LOUDER:
+        if (
+            self._calm > windows(POLICY.rest_after_s)
+            and self._calm % windows(POLICY.rest_stride_s)
+            and level <= self._level * POLICY.wake_level
+        ):
             return 0.0
-        gain = max(TARGET_PEAK / max(self._peak, TARGET_PEAK / MAX_GAIN), 1.0)
+        gain = max(POLICY.target_peak / max(self._peak, POLICY.target_peak / POLICY.max_gain), 1.0)
         probability = self._model.probability(window * np.float32(gain))
-        self._heard += 1
-        self._level, self._calm = level, self._calm if probability < SILENT else 0
+        self._windows += 1
+        self._level, self._calm = level, self._calm if probability < POLICY.silent else 0
         self._pause = 0 if probability > 0.5 else self._pause + 1
         return probability
 
     @property
     def is_adapting(self) -> bool:
-        return self._heard < ADAPTING_WINDOWS
+        return self._windows < windows(POLICY.adapting_s)
 
     def reset(self) -> None:
         self._peak = self._level = 0.0
-        self._calm = self._pause = self._heard = 0
+        self._calm = self._pause = self._windows = 0
         self._model.reset()
-        for window in np.random.default_rng(0).normal(0, ROOM, (WARMING_WINDOWS, WINDOW_SAMPLES)).astype(np.float32):
+        for window in (
+            np.random.default_rng(0)
+            .normal(0, QUIET_ROOM, (windows(POLICY.warming_s), WINDOW_SAMPLES))
+            .astype(np.float32)
+        ):
             self._model.probability(window)

@@ -17,6 +17,10 @@ DEVIATION_GUARD = 1e-5
 FILTER_BANDS = 8
 
 
+def mel_frames(seconds: float) -> int:
+    return round(seconds * RATE / HOP_SAMPLES)
+
+
 @cache
 def _filters(mels: int) -> list[tuple[slice, Floats]]:
     """Slaney's triangles, as a few dense bands. Small products keep BLAS from starting threads beside the model's."""

@@ -1,4 +1,4 @@
-"""Chooses the audio that the model hears: speech and its short pauses. In long silence the model invents words.
+"""Chooses the audio that reaches the model: speech and its short pauses. In long silence the model invents words.
 
 The detector underrates a quiet voice and speech under music, so the gate also passes what may be speech. The words
 that come of it are judged in `credibility.py`.
@@ -13,29 +13,19 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_live.models.spec import Floats, Spec
-from parakeet_live.streaming.audio.detector import WINDOW_SAMPLES, Detector
+from parakeet_live.streaming.audio.detector import WINDOW_SAMPLES, Detector, windows
+from parakeet_live.streaming.policy import POLICY
 
-# In detector windows of 32 ms.
-PRE_ROLL = 10  # heard before the first speech
-TAIL = 5  # heard at once after speech
-CACHE_AWARE_TAIL = 32  # such a model writes a word some time after it was said
-BRIDGE = 32  # more of a pause is heard when speech resumes, because its length tells a comma from a full stop
-FAINT_PRE_ROLL = 48  # the detector is late to notice faint speech
-MASKED = 96  # heard on either side of speech, where the background is loud enough to hide more
-HELD_PRE_ROLL = 256  # heard when a key was held and the gate never opened
-LEVEL_WINDOWS = 8  # over which a background's power is measured
+# The policy's lengths, in detector windows.
+PRE_ROLL, FAINT_PRE_ROLL = windows(POLICY.pre_roll_s), windows(POLICY.faint_pre_roll_s)
+BRIDGE, WITHHELD = windows(POLICY.bridge_s), windows(POLICY.held_pre_roll_s)
+MASKED, LEVEL = windows(POLICY.masked_s), windows(POLICY.masking_level_s)
 
-RELEASE = 0.7  # speech ends when its probability falls below this share of the threshold
-FLOOR = 0.16  # above this share of the threshold a sound may be faint speech
-EVIDENCE = 6.0  # thresholds' worth of probability above the floor, summed over windows, that opens the gate
-CLEAR = 0.8  # a probability at which speech is no longer faint
-MASKING = 0.3  # a background with this share of the power during speech may hide speech from the detector
-
-# The model skips the first words of a recording that starts in the middle of speech, unless some quiet comes first.
-ROOM_TONE = np.random.default_rng(0).normal(0, 0.01, (PRE_ROLL, WINDOW_SAMPLES)).astype(np.float32)  # of its level
+# The model skips the first words of a recording that starts in speech, unless this comes first, 40 dB below it.
+ROOM_TONE = np.random.default_rng(0).normal(0, 0.01, (PRE_ROLL, WINDOW_SAMPLES)).astype(np.float32)
 
 
-class Heard(NamedTuple):
+class GatedAudio(NamedTuple):
     samples: Floats  # they end where the last window ends
     speech: int  # how many of the last of them may be speech
     probabilities: tuple[float, ...]  # of each window
@@ -59,25 +49,25 @@ class Gate:
     _run: int = 0  # windows in a row above the threshold
     _masked: int = 0  # windows still to pass because of a loud background
     _speech: deque[float] = field(default_factory=lambda: deque(maxlen=BRIDGE))  # powers of the latest speech
-    _recent: deque[float] = field(default_factory=lambda: deque(maxlen=LEVEL_WINDOWS))
-    _withheld: deque[_Window] = field(default_factory=lambda: deque(maxlen=HELD_PRE_ROLL))
+    _recent: deque[float] = field(default_factory=lambda: deque(maxlen=LEVEL))
+    _withheld: deque[_Window] = field(default_factory=lambda: deque(maxlen=WITHHELD))
 
     @classmethod
     def suited_to(cls, spec: Spec) -> "Gate":
-        return cls(CACHE_AWARE_TAIL if spec.attention == "chunked" else TAIL)
+        return cls(windows(POLICY.cache_aware_tail_s if spec.attention == "chunked" else POLICY.tail_s))
 
-    def push(self, samples: Floats, threshold: float, held: bool = False) -> Heard:
+    def push(self, samples: Floats, threshold: float, held: bool = False) -> GatedAudio:
         """A `held` key halves the evidence that it takes to open."""
         probability = self.detector(samples) if len(samples) else 0.0
         self._withheld.append(window := _Window(samples, probability, float(samples @ samples)))
         self._recent.append(window.power)
-        floor, needed = threshold * FLOOR / (1 + held), threshold * EVIDENCE / (1 + held)
-        self.is_faint &= probability < CLEAR and self.silence <= self.tail
+        floor, needed = threshold * POLICY.floor / (1 + held), threshold * POLICY.opening / (1 + held)
+        self.is_faint &= probability < POLICY.clear and self.silence <= self.tail
         self._run = self._run + 1 if probability > threshold else 0
         if self._run:
             self._speech.append(window.power)
             self._masked = MASKED
-        is_speech = probability > (floor if self.is_faint else threshold * (1 if self.silence else RELEASE))
+        is_speech = probability > (floor if self.is_faint else threshold * (1 if self.silence else POLICY.release))
         if self.is_open and (is_speech or self._is_masked()):
             self.silence, self._evidence = 0, 0.0
             return self._release(BRIDGE, 1)
@@ -85,13 +75,15 @@ class Gate:
         if self._run or not self.detector.is_adapting:
             self._evidence = max(self._evidence + probability - floor, 0)
         if self._evidence >= needed:
-            return self._open(is_faint=probability < CLEAR)
-        return self._release(BRIDGE, 0) if self.is_open and self.silence <= self.tail else Heard(samples[:0], 0, ())
+            return self._open(is_faint=probability < POLICY.clear)
+        return (
+            self._release(BRIDGE, 0) if self.is_open and self.silence <= self.tail else GatedAudio(samples[:0], 0, ())
+        )
 
-    def force(self) -> Heard:
+    def force(self) -> GatedAudio:
         """Passes all that it has withheld, as faint speech."""
         self.is_open = self.is_faint = True
-        return self._release(HELD_PRE_ROLL, HELD_PRE_ROLL)
+        return self._release(WITHHELD, WITHHELD)
 
     def close(self) -> None:
         self.is_open = self.is_faint = False
@@ -104,28 +96,28 @@ class Gate:
         self._withheld.clear()
 
     def _masks(self, powers: Sequence[float]) -> bool:
-        return bool(self._speech) and median(powers) >= MASKING * fmean(self._speech)
+        return bool(self._speech) and median(powers) >= POLICY.masking * fmean(self._speech)
 
     def _is_masked(self) -> bool:
         self._masked -= 1
-        return 0 < self._masked <= MASKED - LEVEL_WINDOWS and self._masks(self._recent)
+        return 0 < self._masked <= MASKED - LEVEL and self._masks(self._recent)
 
-    def _open(self, is_faint: bool) -> Heard:
-        windows, speech = list(self._withheld), max(self._run, 1)
+    def _open(self, is_faint: bool) -> GatedAudio:
+        withheld, speech = list(self._withheld), max(self._run, 1)
         count = FAINT_PRE_ROLL if is_faint else min(PRE_ROLL + speech, FAINT_PRE_ROLL)
         speech = count if is_faint else speech
-        while not self.is_open and count < min(MASKED, len(windows)):
-            if not self._masks([window.power for window in windows[-count - LEVEL_WINDOWS : -count]]):
+        while not self.is_open and count < min(MASKED, len(withheld)):
+            if not self._masks([window.power for window in withheld[-count - LEVEL : -count]]):
                 break
-            speech = count = count + LEVEL_WINDOWS
-        lead_in = ROOM_TONE[: PRE_ROLL * (not self.is_open and len(windows) - self._run < PRE_ROLL // 2)]
-        level = (fmean(window.power for window in windows) / WINDOW_SAMPLES) ** 0.5
+            speech = count = count + LEVEL
+        lead_in = ROOM_TONE[: PRE_ROLL * (not self.is_open and len(withheld) - self._run < PRE_ROLL // 2)]
+        level = (fmean(window.power for window in withheld) / WINDOW_SAMPLES) ** 0.5
         self._withheld.extendleft(_Window(tone * level, 0.0, 0.0) for tone in lead_in)
         self.is_open, self.is_faint, self.silence, self._evidence = True, is_faint, 0, 0.0
-        return self._release(count + len(lead_in), min(speech, len(windows)))._replace(lead_in=lead_in.size)
+        return self._release(count + len(lead_in), min(speech, len(withheld)))._replace(lead_in=lead_in.size)
 
-    def _release(self, count: int, speech: int) -> Heard:
-        windows = list(self._withheld)[-count:]
+    def _release(self, count: int, speech: int) -> GatedAudio:
+        withheld = list(self._withheld)[-count:]
         self._withheld.clear()
-        voiced = sum(len(window.samples) for window in windows[max(len(windows) - speech, 0) :])
-        return Heard(np.concatenate([w.samples for w in windows]), voiced, tuple(w.probability for w in windows))
+        voiced = sum(len(window.samples) for window in withheld[max(len(withheld) - speech, 0) :])
+        return GatedAudio(np.concatenate([w.samples for w in withheld]), voiced, tuple(w.probability for w in withheld))

@@ -1,4 +1,4 @@
-"""Places what the model heard, long pauses cut out, back in the stream."""
+"""Places the gated audio, which has long pauses cut out, back in the stream."""
 
 from array import array
 from bisect import bisect_right
@@ -7,48 +7,45 @@ from dataclasses import dataclass, field
 
 from parakeet_live.models.spec import RATE
 from parakeet_live.streaming.audio.detector import WINDOW_S, WINDOW_SAMPLES
-from parakeet_live.streaming.audio.gate import Heard
-
-ONSET_SAMPLES = 1024  # how late the detector may be; a transducer can put its first token well before that
-SILENT, CERTAIN = 0.15, 0.99  # probabilities of speech; a sneeze does not reach the second
-MARGIN_S = 0.16
+from parakeet_live.streaming.audio.gate import GatedAudio
+from parakeet_live.streaming.policy import POLICY
 
 
 @dataclass
 class Timeline:
-    """Fields count samples. Methods take encoder frames of the heard audio."""
+    """Fields count samples. Methods take encoder frames of the gated audio."""
 
     frame_samples: int
     held: bool = False  # the speaker held a key to talk
-    heard: int = 0
+    length: int = 0
     end: int = -1  # in the stream
-    cuts: list[tuple[int, int]] = field(default_factory=list)  # (heard so far, position in the stream)
-    voiced: tuple[int, int] | None = None  # from the first speech to the last, in the heard audio
-    probabilities: "array[float]" = field(default_factory=lambda: array("f"))  # of speech, for each window heard
+    cuts: list[tuple[int, int]] = field(default_factory=list)  # (length so far, position in the stream)
+    voiced: tuple[int, int] | None = None  # from the first speech to the last, in the gated audio
+    probabilities: "array[float]" = field(default_factory=lambda: array("f"))  # of speech, for each window
 
     @property
     def span(self) -> tuple[float, float]:
-        """All that was heard, in seconds of the stream."""
+        """All of it, in seconds of the stream."""
         return self.cuts[0][1] / RATE, self.end / RATE
 
-    def add(self, heard: Heard, end: int) -> None:
-        if (position := end - len(heard.samples) + heard.lead_in) != self.end or heard.lead_in:
-            self.cuts.append((self.heard + heard.lead_in, position))
-        self.heard, self.end = self.heard + len(heard.samples), end
-        self.probabilities.extend(heard.probabilities)
-        if heard.speech:
-            self.voiced = (self.voiced[0] if self.voiced else self.heard - heard.speech, self.heard)
+    def add(self, audio: GatedAudio, end: int) -> None:
+        if (position := end - len(audio.samples) + audio.lead_in) != self.end or audio.lead_in:
+            self.cuts.append((self.length + audio.lead_in, position))
+        self.length, self.end = self.length + len(audio.samples), end
+        self.probabilities.extend(audio.probabilities)
+        if audio.speech:
+            self.voiced = (self.voiced[0] if self.voiced else self.length - audio.speech, self.length)
 
     def seconds(self, first: int, last: int) -> tuple[float, float]:
         """Where a span of frames lies in the stream. It stays in the stretch where it began."""
         start, end = first * self.frame_samples, last * self.frame_samples
-        start = max(start, self.voiced[0] - ONSET_SAMPLES) if self.voiced and last > first else start
+        start = max(start, self.voiced[0] - round(POLICY.onset_s * RATE)) if self.voiced and last > first else start
         start = max(start, self.cuts[0][0])
         end = max(start, end)
         index = bisect_right(self.cuts, start, key=lambda cut: cut[0]) - 1
-        heard, position = self.cuts[index]
-        limit = self.cuts[index + 1][0] if index + 1 < len(self.cuts) else self.heard
-        return (position + min(start, limit) - heard) / RATE, (position + min(end, limit) - heard) / RATE
+        offset, position = self.cuts[index]
+        limit = self.cuts[index + 1][0] if index + 1 < len(self.cuts) else self.length
+        return (position + min(start, limit) - offset) / RATE, (position + min(end, limit) - offset) / RATE
 
     def frames(self, seconds: float) -> int:
         return round(seconds * RATE / self.frame_samples)
@@ -61,12 +58,15 @@ class Timeline:
         return max(self._probabilities(first, last), default=0.0)
 
     def certain_s(self, first: int, last: int) -> float:
-        return sum(probability >= CERTAIN for probability in self._probabilities(first, last)) * WINDOW_S
+        return sum(probability >= POLICY.certain for probability in self._probabilities(first, last)) * WINDOW_S
 
     def trimmed(self, first: int, last: int) -> tuple[int, int]:
         """The span, less all but a margin of the silence at its ends."""
-        voiced = [frame for frame in range(first, last) if self.peak(frame, frame + 1) > SILENT] or [first, last]
-        margin = self.frames(MARGIN_S)
+        voiced = [frame for frame in range(first, last) if self.peak(frame, frame + 1) > POLICY.retry_floor] or [
+            first,
+            last,
+        ]
+        margin = self.frames(POLICY.retry_margin_s)
         return max(voiced[0] - margin, first, self.cuts[0][0] // self.frame_samples), min(voiced[-1] + 1 + margin, last)
 
     def voiced_after_s(self, frame: int) -> float:

@@ -4,13 +4,9 @@ from collections.abc import Sequence
 
 from rapidfuzz.distance import Indel
 
+from parakeet_live.streaming.policy import POLICY
 from parakeet_live.streaming.words import Word
 
-# A word with no counterpart costs 1. So does one that has moved this far.
-SHIFT_S = 0.96
-RESPELLING = 0.8  # the cost of a word that is spelt wholly differently
-REGROUPING = 0.3  # the cost of reading one word as two, or two as one
-INSERTION = 0.5  # of a new word among the committed ones, which it is too late to write
 PAIRINGS = ((1, 1), (1, 2), (2, 1))
 
 
@@ -21,14 +17,16 @@ def uncommitted(committed: Sequence[Word], hypothesis: Sequence[Word], frame_s: 
     """
     if not committed:
         return list(hypothesis)
-    shift = SHIFT_S / frame_s
+    shift = POLICY.shift_s / frame_s
     earliest, latest = committed[0].start - shift, committed[-1].end + shift
     places = [index for index, word in enumerate(hypothesis) if not word.is_mark and word.start <= latest]
     near = [index for index in places if hypothesis[index].start >= earliest]
     words = [hypothesis[index] for index in near]
     passed = sum(2 * word.start < committed[-1].start + committed[-1].end for word in words)
     costs = _alignment_costs(committed, words, passed, shift)
-    count = min(range(len(costs)), key=lambda count: round(costs[count] + INSERTION * max(passed - count, 0), 6))
+    count = min(
+        range(len(costs)), key=lambda count: round(costs[count] + POLICY.insertion_cost * max(passed - count, 0), 6)
+    )
     if not (used := places[: len(places) - len(near) + count]):
         return list(hypothesis)
     return [*_ending(committed[-1], hypothesis[used[-1]]), *hypothesis[used[-1] + 1 :]]
@@ -44,13 +42,15 @@ def _alignment_costs(committed: Sequence[Word], words: Sequence[Word], passed: i
     for i in range(1, len(old) + 1):
         costs.append(row := [float(i)])
         for j in range(1, len(new) + 1):
-            best = min(row[-1] + (INSERTION if j <= passed else 1), costs[i - 1][j] + 1)
+            best = min(row[-1] + (POLICY.insertion_cost if j <= passed else 1), costs[i - 1][j] + 1)
             for left, right in PAIRINGS:
                 if left <= i and right <= j:
                     moved = abs(committed[i - left].start - words[j - right].start) / shift
-                    if (cost := costs[i - left][j - right] + moved + REGROUPING * (left + right - 2)) < best:
+                    if (
+                        cost := costs[i - left][j - right] + moved + POLICY.regrouping_cost * (left + right - 2)
+                    ) < best:
                         spelling = Indel.normalized_distance("".join(old[i - left : i]), "".join(new[j - right : j]))
-                        best = min(best, cost + RESPELLING * spelling * max(left, right))
+                        best = min(best, cost + POLICY.respelling_cost * spelling * max(left, right))
             row.append(best)
     return costs[-1]
 

@@ -5,16 +5,11 @@ from typing import NamedTuple
 import numpy as np
 
 from parakeet_live.models.spec import RATE, Floats, Spec
-from parakeet_live.streaming.audio.buffer import Inbox
+from parakeet_live.streaming.audio.buffer import SampleBuffer
 from parakeet_live.streaming.audio.detector import WINDOW_S
-from parakeet_live.streaming.audio.gate import Gate, Heard
+from parakeet_live.streaming.audio.gate import Gate, GatedAudio
 from parakeet_live.streaming.audio.timeline import Timeline
-
-LONGEST_S = 30
-SHORTEST_S = 10  # unless a pause ends it
-LONG_PAUSE_S = 3
-# After this much a shorter pause does. Sentences are read better one by one, and attention costs less.
-SENTENCE_S, PAUSE_S = 4, 1
+from parakeet_live.streaming.policy import POLICY
 
 
 class Segment(NamedTuple):
@@ -23,7 +18,7 @@ class Segment(NamedTuple):
 
 
 class _Part(NamedTuple):
-    heard: Heard
+    audio: GatedAudio
     end: int  # in the stream
     silence: int  # windows of it so far
 
@@ -38,35 +33,35 @@ class Segmenter:
         self.gate.clear()
         self._parts, self._samples = [], 0
 
-    def take(self, inbox: Inbox, threshold: float) -> Segment | None:
+    def take(self, buffer: SampleBuffer, threshold: float) -> Segment | None:
         """Takes one window."""
-        window, ended = inbox.take()
-        heard, silence = self.gate.push(window, threshold), self.gate.silence
-        if len(heard.samples):
-            self._parts.append(_Part(heard, inbox.taken, silence))
-            self._samples += len(heard.samples)
+        window, ended = buffer.take()
+        audio, silence = self.gate.push(window, threshold), self.gate.silence
+        if len(audio.samples):
+            self._parts.append(_Part(audio, buffer.taken, silence))
+            self._samples += len(audio.samples)
         elif self._parts:
             self._parts[-1] = self._parts[-1]._replace(silence=silence)
         if ended:
             self.gate.clear()
-        pause_s = PAUSE_S if self._samples >= SENTENCE_S * RATE else LONG_PAUSE_S
+        pause_s = POLICY.sentence_pause_s if self._samples >= POLICY.sentence_s * RATE else POLICY.segment_pause_s
         if ended or (self.gate.is_open and silence * WINDOW_S >= pause_s):
             self.gate.close()
             return self._cut(len(self._parts)) if self._parts else None
-        if self._samples < LONGEST_S * RATE:
+        if self._samples < POLICY.longest_segment_s * RATE:
             return None
-        lengths = np.cumsum([len(part.heard.samples) for part in self._parts])
-        candidates = range(int(np.searchsorted(lengths, SHORTEST_S * RATE)), len(self._parts))
+        lengths = np.cumsum([len(part.audio.samples) for part in self._parts])
+        candidates = range(int(np.searchsorted(lengths, POLICY.shortest_segment_s * RATE)), len(self._parts))
         return self._cut(1 + max(candidates, key=self._fitness))
 
     def _fitness(self, index: int) -> tuple[int, float]:
         """The longest pause is the likeliest end of a sentence. With no pause at all, the quietest moment must do."""
         near = self._parts[index - 1 : index + 3]
-        return self._parts[index].silence, -sum(float(np.square(p.heard.samples).mean()) for p in near) / len(near)
+        return self._parts[index].silence, -sum(float(np.square(p.audio.samples).mean()) for p in near) / len(near)
 
     def _cut(self, count: int) -> Segment:
         parts, self._parts, timeline = self._parts[:count], self._parts[count:], Timeline(self._spec.frame_samples)
         for part in parts:
-            timeline.add(part.heard, part.end)
-        self._samples -= timeline.heard
-        return Segment(np.concatenate([part.heard.samples for part in parts]), timeline)
+            timeline.add(part.audio, part.end)
+        self._samples -= timeline.length
+        return Segment(np.concatenate([part.audio.samples for part in parts]), timeline)

@@ -8,15 +8,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_live.models.engine import Array
-from parakeet_live.models.network import Network, Passage, complete
+from parakeet_live.models.network import EncoderInput, Network, complete
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.policy import POLICY
 from parakeet_live.streaming.search.tasks import Prefix, Query, Task, run_together
-from parakeet_live.streaming.search.vocabulary import Match, Vocabulary
+from parakeet_live.streaming.search.vocabulary import TrieNode, Vocabulary
 
-MARGIN = 7.0  # a choice or a path this far below the best, in log probability, is not followed
-FAVOURED_MARGIN = 14.0  # the same for a token that spells a vocabulary entry
-FAVOURED_PATHS = 4
 END_OF_UTTERANCE = ("<EOU>", "<EOB>")  # after these a predictor stays silent until it is reset
 
 
@@ -28,30 +26,30 @@ class Emission(NamedTuple):
 
 
 @dataclass(slots=True, eq=False)
-class Path:
+class BeamPath:
     """A hypothesis about to look at `frame`. All that decoding carries from chunk to chunk is here."""
 
     prefix: Prefix
     frame: int = 0  # after a TDT jump this may lie beyond the frames at hand
     symbols: int = 0  # tokens already emitted on this frame
     label: int = -1  # CTC: the choice on the previous frame
-    match: Match | None = None
+    match: TrieNode | None = None
     score: float = 0.0
-    parent: "Path | None" = None
+    parent: "BeamPath | None" = None
     emission: Emission | None = None  # of the step from `parent`
 
-    def steps(self) -> list["Path"]:
+    def steps(self) -> list["BeamPath"]:
         """From where the search began to here."""
         steps = [self]
         while parent := steps[-1].parent:
             steps.append(parent)
         return steps[::-1]
 
-    def detached(self) -> "Path":
+    def detached(self) -> "BeamPath":
         return replace(self, score=0.0, parent=None, emission=None)
 
 
-def emissions(steps: Sequence[Path]) -> list[Emission]:
+def emissions(steps: Sequence[BeamPath]) -> list[Emission]:
     return [step.emission for step in steps if step.emission]
 
 
@@ -64,17 +62,19 @@ class Decoder:
     barred: NDArray[np.intp] | None = None  # tokens of other scripts
     cases: Sequence[list[int]] = ()  # for each token, all that differ from it in case alone
 
-    def start(self) -> Path:
-        return Path(Prefix(self.network.spec.blank), match=self.vocabulary.root if self.vocabulary else None)
+    def start(self) -> BeamPath:
+        return BeamPath(Prefix(self.network.spec.blank), match=self.vocabulary.root if self.vocabulary else None)
 
-    def search(self, frames: Array, origin: Path, offset: int = 0, expected: Sequence[Path] = ()) -> Task[Path]:
+    def search(
+        self, frames: Array, origin: BeamPath, offset: int = 0, expected: Sequence[BeamPath] = ()
+    ) -> Task[BeamPath]:
         """The best path through encoder `frames`, the first of which is frame number `offset`.
 
         The steps of an `expected` path, give or take a frame, are scored in one call, which saves most of the others.
         """
         end, options = offset + len(frames), self.options
         rows = self.network.ctc_logits(frames) if self.ctc else self.network.project(frames)
-        width = options.beam + (FAVOURED_PATHS if self.vocabulary else 0)
+        width = options.beam + (POLICY.favoured_paths if self.vocabulary else 0)
         scored: dict[tuple[int, Prefix], Floats] = {}
         ahead = [(at, p.prefix) for p in expected for at in range(max(p.frame - 1, offset), min(p.frame + 2, end))]
         paths = [origin]
@@ -96,7 +96,7 @@ class Decoder:
                 break
         return max((path for path in paths if path.frame >= end), key=self._merit)
 
-    def _extend(self, path: Path, logits: Floats) -> Iterator[Path]:
+    def _extend(self, path: BeamPath, logits: Floats) -> Iterator[BeamPath]:
         spec, beam = self.network.spec, self.options.beam
         tokens = _log_softmax(logits[: spec.blank + 1])
         # The token's weight stays 1, so that margins and bonuses mean the same for every architecture.
@@ -104,7 +104,7 @@ class Decoder:
         jumps = [(int(self.ctc), 0.0)]
         if spec.durations and not self.ctc:
             odds = _log_softmax(logits[spec.blank + 1 :])
-            jumps = [(spec.durations[i], weight * float(odds[i])) for i in _best(odds, beam, MARGIN / 2)]
+            jumps = [(spec.durations[i], weight * float(odds[i])) for i in _best(odds, beam, POLICY.margin / 2)]
         for token in self._choices(path, tokens):
             score, prefix, match = path.score + float(tokens[token]), path.prefix, path.match
             emits = token != spec.blank and not (self.ctc and token == path.label)
@@ -119,38 +119,40 @@ class Decoder:
                     emission = Emission(token, path.frame, path.frame + max(jump, 1), self._confidence(tokens, token))
                 stays = not jump and emits and path.symbols + 1 < spec.max_symbols
                 frame, symbols = (path.frame, path.symbols + 1) if stays else (path.frame + max(jump, 1), 0)
-                yield Path(prefix, frame, symbols, token if self.ctc else -1, match, score + odd, path, emission)
+                yield BeamPath(prefix, frame, symbols, token if self.ctc else -1, match, score + odd, path, emission)
 
     def _confidence(self, tokens: Floats, token: int) -> float:
         """The token's probability, in whichever case."""
         return min(float(np.exp(tokens[self.cases[token] if self.cases else token]).sum()), 1.0)
 
-    def _choices(self, path: Path, tokens: Floats) -> list[int]:
+    def _choices(self, path: BeamPath, tokens: Floats) -> list[int]:
         blank, best = self.network.spec.blank, int(tokens.argmax())
         if self.barred is not None:
             tokens[self.barred] = -np.inf
             if tokens[best] == -np.inf:  # something was said: spell it in the right script, and do not drop it
                 tokens[blank] = -np.inf
-        choices = _best(tokens, self.options.beam, MARGIN)
+        choices = _best(tokens, self.options.beam, POLICY.margin)
         if self.vocabulary and path.match:
             for match in {path.match: None, self.vocabulary.root: None}:
                 if len(favoured := self.vocabulary.favoured(match)):
-                    likeliest = favoured[_best(tokens[favoured], FAVOURED_PATHS - 1, MARGIN)]
-                    choices += likeliest[tokens[likeliest] > tokens[choices[0]] - FAVOURED_MARGIN].tolist()
-            if path.match.bonus and tokens[blank] > -MARGIN:
+                    likeliest = favoured[_best(tokens[favoured], POLICY.favoured_paths - 1, POLICY.margin)]
+                    choices += likeliest[tokens[likeliest] > tokens[choices[0]] - POLICY.favoured_margin].tolist()
+            if path.match.bonus and tokens[blank] > -POLICY.margin:
                 choices.append(blank)
         return list(dict.fromkeys(choices))
 
-    def _prune(self, paths: list[Path], width: int) -> list[Path]:
+    def _prune(self, paths: list[BeamPath], width: int) -> list[BeamPath]:
         """Merges the paths that have the same future, and keeps the best `width` on each frame, best first."""
-        merged: dict[tuple[Prefix, int, int], Path] = {}
+        merged: dict[tuple[Prefix, int, int], BeamPath] = {}
         for path in sorted(paths, key=lambda path: -path.score):
             if (kept := merged.setdefault((path.prefix, path.frame, path.label), path)) is not path:
                 kept.score = float(np.logaddexp(kept.score, path.score))
-        survivors: list[Path] = []
+        survivors: list[BeamPath] = []
         safe = max(merged.values(), key=self._earned)  # a bonus that may be taken back must not push this one out
         for path in sorted(merged.values(), key=lambda path: -path.score):
-            margin = FAVOURED_MARGIN if self.vocabulary and path.match is not self.vocabulary.root else MARGIN
+            margin = (
+                POLICY.favoured_margin if self.vocabulary and path.match is not self.vocabulary.root else POLICY.margin
+            )
             crowded = sum(other.frame == path.frame for other in survivors) >= width
             beaten = any(other.frame >= path.frame and self._earned(other) - margin > path.score for other in survivors)
             if path is safe or not (crowded or beaten):
@@ -158,10 +160,10 @@ class Decoder:
         return survivors
 
     @staticmethod
-    def _earned(path: Path) -> float:
+    def _earned(path: BeamPath) -> float:
         return path.score - (path.match.bonus if path.match else 0.0)
 
-    def _merit(self, path: Path) -> float:
+    def _merit(self, path: BeamPath) -> float:
         score = path.score - (Vocabulary.unearned(path.match) if path.match else 0.0)
         penalty = self.options.length_penalty
         return float(score / max(len(emissions(path.steps())), 1) ** penalty) if penalty else score
@@ -185,8 +187,8 @@ def greedy_ids(network: Network, features: Floats, ctc: bool = False) -> list[in
     """The plain whole-input decode that other implementations can be compared with."""
     decoder = Decoder(network, ctc or not network.spec.predictor_layers)
 
-    def task() -> Task[Path]:
-        return (yield from decoder.search((yield Passage(network.subsample(features))), decoder.start()))
+    def task() -> Task[BeamPath]:
+        return (yield from decoder.search((yield EncoderInput(network.subsample(features))), decoder.start()))
 
     (path,) = complete(run_together(network, [task()]))
     return [emission.token for emission in emissions(path.steps())]

@@ -1,7 +1,7 @@
 """Runs many pieces of recognition side by side, so that they share each call to the network.
 
-A task is a generator that yields what it needs from the network and is sent the answer: a `Passage` for its encoded
-frames, or a list of `Query` for their logits.
+A task is a generator that yields what it needs from the network and is sent the answer: an `EncoderInput` for its
+encoded frames, or a list of `Query` for their logits.
 """
 
 from collections.abc import Generator, Sequence
@@ -10,7 +10,7 @@ from itertools import accumulate
 from typing import Any, NamedTuple, TypeVar
 
 from parakeet_live.models.engine import Array
-from parakeet_live.models.network import Network, Passage, Steps
+from parakeet_live.models.network import EncoderInput, Network, Steps
 from parakeet_live.models.spec import Floats
 
 
@@ -35,7 +35,7 @@ class Query(NamedTuple):
 
 
 T = TypeVar("T")
-Task = Generator[Passage | list[Query], Any, T]
+Task = Generator[EncoderInput | list[Query], Any, T]
 
 
 def caught(task: Task[T]) -> Task[T | Exception]:
@@ -48,7 +48,7 @@ def caught(task: Task[T]) -> Task[T | Exception]:
 
 def run_together(network: Network, tasks: Sequence[Task[T]]) -> Steps[list[T]]:
     results: dict[int, T] = {}
-    waiting: dict[int, Passage | list[Query]] = {}
+    waiting: dict[int, EncoderInput | list[Query]] = {}
     answers: dict[int, Any] = dict.fromkeys(range(len(tasks)))
     while True:
         for index, answer in answers.items():
@@ -63,8 +63,8 @@ def run_together(network: Network, tasks: Sequence[Task[T]]) -> Steps[list[T]]:
             answers = dict(zip(queries, _score(network, list(queries.values())), strict=True))
             yield
         else:
-            passages = [need for need in waiting.values() if isinstance(need, Passage)]
-            answers = dict(zip(waiting, (yield from network.encoding(passages)), strict=True))
+            inputs = [need for need in waiting.values() if isinstance(need, EncoderInput)]
+            answers = dict(zip(waiting, (yield from network.encoding(inputs)), strict=True))
 
 
 def _score(network: Network, groups: list[list[Query]]) -> list[Floats]:

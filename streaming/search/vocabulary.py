@@ -13,19 +13,12 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
+from parakeet_live.streaming.policy import POLICY
 from parakeet_live.streaming.words import Word
-
-BONUS_PER_LETTER = 1.3  # in log probability
-FREE_LETTERS = 2  # earn nothing: a short entry is too easily confused with a common word
-MAX_BONUS = 15.0
-# An everyday word is one that the model writes surely, in few tokens.
-EVERYDAY_CONFIDENCE = 0.9
-EVERYDAY_TOKENS = 3
-COMMONEST_SHARE = 0.35  # of a tokeniser's pieces, which are in order of frequency
 
 
 @dataclass(eq=False)
-class Match:
+class TrieNode:
     """The start of one or more entries. The tree grows only where it is walked: whole, it can take gigabytes."""
 
     forms: dict[str, str]  # each spoken form that starts so, and its entry
@@ -33,19 +26,19 @@ class Match:
     tokens: NDArray[np.intp] | None = None  # those that continue it, once asked for
 
     def __post_init__(self) -> None:
-        self.bonus = min(BONUS_PER_LETTER * max(len(self.start) - 1 - FREE_LETTERS, 0), MAX_BONUS)
+        self.bonus = min(POLICY.letter_bonus * max(len(self.start) - 1 - POLICY.free_letters, 0), POLICY.max_bonus)
         self.written = self.forms.get(self.start)  # set where an entry ends
 
     @cached_property
-    def following(self) -> dict[str, "Match"]:
+    def following(self) -> dict[str, "TrieNode"]:
         groups: dict[str, dict[str, str]] = defaultdict(dict)
         for form, entry in self.forms.items():
             if form != self.start:
                 groups[form[len(self.start)]][form] = entry
-        return {letter: Match(forms, self.start + letter) for letter, forms in groups.items()}
+        return {letter: TrieNode(forms, self.start + letter) for letter, forms in groups.items()}
 
-    def after(self, text: str) -> "Match | None":
-        match: Match | None = self
+    def after(self, text: str) -> "TrieNode | None":
+        match: TrieNode | None = self
         for letter in text:
             if match is None:
                 break
@@ -64,21 +57,21 @@ class Vocabulary:
     def __init__(self, entries: Sequence[str], texts: Sequence[str]) -> None:
         """`texts` has each token's text, with a space where it starts a word."""
         tidy = (" ".join(entry.split()) for entry in entries)
-        self.root = Match({form: entry for entry in tidy for form in _spoken_forms(entry)})
+        self.root = TrieNode({form: entry for entry in tidy for form in _spoken_forms(entry)})
         self._texts = [text.lower() for text in texts]
         self._starts = {text[:end] for text in self._texts for end in range(1, len(text))}
         self._ids: dict[str, list[int]] = defaultdict(list)
         for token, text in enumerate(self._texts):
             self._ids[text].append(token)
-        self._commonest = frozenset(texts[: int(len(texts) * COMMONEST_SHARE)])
+        self._commonest = frozenset(texts[: int(len(texts) * POLICY.commonest_share)])
 
-    def favoured(self, match: Match) -> NDArray[np.intp]:
+    def favoured(self, match: TrieNode) -> NDArray[np.intp]:
         """The tokens that continue `match`."""
         if match.tokens is None:
             match.tokens = np.fromiter(self._continuations(match, ""), np.intp)
         return match.tokens
 
-    def step(self, match: Match, token: int) -> tuple[Match, float]:
+    def step(self, match: TrieNode, token: int) -> tuple[TrieNode, float]:
         """The match after `token`, and the change in the path's bonus."""
         text = self._texts[token]
         if not text:
@@ -89,16 +82,16 @@ class Vocabulary:
         return fresh, fresh.bonus - (match.bonus if text[0].isalnum() else self.unearned(match))
 
     @staticmethod
-    def unearned(match: Match) -> float:
+    def unearned(match: TrieNode) -> float:
         """What to take back if the word ends here."""
         return 0.0 if match.written else match.bonus
 
     def respell(self, words: Sequence[Word]) -> list[Word]:
-        """Writes the entries as the user did, and marks the last words as `held` if they may yet become one."""
+        """Writes the entries as the user did, and marks the last words as `tentative` if they may yet become one."""
         result: list[Word] = []
         start = 0
         while start < len(words):
-            match: Match | None = self.root
+            match: TrieNode | None = self.root
             end, written = start + 1, None
             for index in range(start, len(words)):
                 if not (match := match and match.after(words[index].text.lower())):
@@ -110,7 +103,7 @@ class Vocabulary:
                 word = Word.spanning(words[start:end], " " + written)
             else:
                 end = start + 1
-            result.append(replace(word, held=True) if match and " " in match.following else word)
+            result.append(replace(word, tentative=True) if match and " " in match.following else word)
             start = end
         return result
 
@@ -119,18 +112,20 @@ class Vocabulary:
         first, *rest = words
         if entry.islower() and not rest:
             return False
-        heard = "".join(word.text for word in words).strip()
-        if heard[1:] != heard[1:].lower() or any(map(str.isdigit, heard)):
+        text = "".join(word.text for word in words).strip()
+        if text[1:] != text[1:].lower() or any(map(str.isdigit, text)):
             return True  # the model itself wrote it as a name
         if not rest and first.text.lower() in self._ids:  # a tokeniser gives only common words a piece of their own
             return False
-        if any(word.confidence < EVERYDAY_CONFIDENCE or len(word.pieces) > EVERYDAY_TOKENS for word in words):
+        if any(
+            word.confidence < POLICY.everyday_confidence or len(word.pieces) > POLICY.everyday_tokens for word in words
+        ):
             return True
         if rest:  # "is open" and "log in" are grammar, where "use effect" is a name
             return not any(word.text.lower() in self._commonest for word in words)
         return not (entry.istitle() or entry.isupper())
 
-    def _continuations(self, match: Match, text: str) -> Iterator[int]:
+    def _continuations(self, match: TrieNode, text: str) -> Iterator[int]:
         for letter, longer in match.following.items():
             yield from self._ids.get(text + letter, ())
             if text + letter in self._starts:

@@ -15,7 +15,7 @@ import parakeet_live.daemon
 from parakeet_live.daemon.cli import main
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
-from parakeet_live.streaming.audio.buffer import Inbox
+from parakeet_live.streaming.audio.buffer import SampleBuffer
 from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted, Token
 
 COMMAND = [sys.executable, __file__]
@@ -46,7 +46,7 @@ class ToneJob:
     hurried = held = False
 
     def __init__(self, options, kind):
-        self.options, self.kind, self.inbox = options, kind, Inbox()
+        self.options, self.kind, self.inbox = options, kind, SampleBuffer()
         self.push, self.finish = self.inbox.push, self.inbox.end
         self.tone, self.words, self.due = [], None, []
         self.number, self.sounded_at, self.slow = 0, 0, False

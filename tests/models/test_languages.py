@@ -7,7 +7,7 @@ from parakeet_live.models.errors import UserError
 from parakeet_live.models.loading import load_network
 from parakeet_live.models.spec import Spec
 from parakeet_live.streaming.options import LATENCIES, Options
-from parakeet_live.streaming.resources import Reader
+from parakeet_live.streaming.resources import Resources
 from parakeet_live.streaming.search.scripts import may_speak, spoken_by
 from tests.fixtures import CHECKPOINTS
 
@@ -39,10 +39,10 @@ def test_a_fine_tune_takes_a_language_that_it_can_write(letters, offered, accept
 
 
 def test_a_model_is_not_primed_in_a_language_that_it_does_not_speak():
-    assert Reader(changed("transformers-tdt"), read_primer).primer(None)
-    assert Reader(changed("transformers-tdt", pieces=list("のは")), read_primer).primer(None) is None
+    assert Resources(changed("transformers-tdt"), read_primer).primer(None)
+    assert Resources(changed("transformers-tdt", pieces=list("のは")), read_primer).primer(None) is None
 
 
 def test_each_latency_has_its_own_look_ahead_when_the_default_is_the_longest():
-    reader = Reader(changed("transformers-nemotron", contexts=[[70, n] for n in (13, 6, 1, 0)]), read_primer)
-    assert [reader.context(Options(latency=latency))[1] for latency in LATENCIES] == [1, 6, 13]
+    resources = Resources(changed("transformers-nemotron", contexts=[[70, n] for n in (13, 6, 1, 0)]), read_primer)
+    assert [resources.context(Options(latency=latency))[1] for latency in LATENCIES] == [1, 6, 13]

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from parakeet_live.streaming.audio import detector
+from parakeet_live.streaming.policy import Policy
 
 
 @pytest.mark.parametrize("has_fast_package", [True, False])
@@ -28,6 +29,6 @@ def test_a_long_silence_is_mostly_skipped_and_the_word_after_it_is_not(speech, m
         return np.array([*map(detector.Detector(), samples.reshape(-1, 512))])
 
     resting = listen()
-    monkeypatch.setattr(detector, "CALM_STRIDE", 1)
+    monkeypatch.setattr(detector, "POLICY", Policy(rest_stride_s=detector.WINDOW_S))
     assert np.mean(resting[100:windows] == 0) > 0.6
     assert windows <= np.argmax(resting > 0.5) <= np.argmax(listen() > 0.5) + 1

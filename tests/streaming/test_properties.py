@@ -7,12 +7,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from parakeet_live.models.cache import Memory
-from parakeet_live.models.network import Passage, complete
+from parakeet_live.daemon.audio.capture import MAX_TAIL_S
+from parakeet_live.models.cache import EncoderCache
+from parakeet_live.models.network import EncoderInput, complete
 from parakeet_live.streaming.audio.features import MelFrames, whole_features, whole_mel
 from parakeet_live.streaming.events import Final, Partial
-from parakeet_live.streaming.live.encoder import Listener
+from parakeet_live.streaming.live.encoder import IncrementalEncoder
 from parakeet_live.streaming.options import LATENCIES, Options
+from parakeet_live.streaming.policy import POLICY, Policy
 from parakeet_live.streaming.search.decoding import emissions, greedy_ids
 from parakeet_live.streaming.search.tasks import run_together
 from tests.fixtures import CHECKPOINTS
@@ -71,21 +73,21 @@ def test_every_architecture_streams_and_never_changes_committed_text(tiny, talk,
 @pytest.mark.parametrize("engine", ["onnx", "mlx"])
 @pytest.mark.parametrize("name", CACHE_AWARE)
 def test_a_cache_aware_model_streams_exactly_what_its_whole_pass_gives(tiny, speech, name, engine):
-    reader, samples = tiny(name, engine)._reader, speech["long"].samples[:200_000]
-    listener, settled = Listener(reader, reader.decoder(Options(), live=True), None), []
+    resources, samples = tiny(name, engine)._resources, speech["long"].samples[:200_000]
+    encoder, settled = IncrementalEncoder(resources, resources.decoder(Options(), live=True), None), []
     for piece in np.array_split(samples, 37):
-        listener.push(piece)
-        ((new, guessed),) = complete(run_together(reader.network, [listener.hear()]))
+        encoder.push(piece)
+        ((new, provisional),) = complete(run_together(resources.network, [encoder.run_pass()]))
         settled += new
-    whole = greedy_ids(reader.network, whole_features(reader.network.spec, samples))
+    whole = greedy_ids(resources.network, whole_features(resources.network.spec, samples))
     assert len(set(whole)) > 3
-    assert [emission.token for emission in settled + guessed] == whole
+    assert [emission.token for emission in settled + provisional] == whole
 
 
 @pytest.mark.parametrize("name", ["transformers-tdt", "transformers-rnnt", "transformers-ctc"])
 def test_decoding_carries_its_state_across_any_chunks(tiny, speech, name):
-    reader = tiny(name)._reader
-    network, decoder = reader.network, reader.decoder(Options(), live=True)
+    resources = tiny(name)._resources
+    network, decoder = resources.network, resources.decoder(Options(), live=True)
     frames = network.encode(whole_features(network.spec, speech["meeting"].samples))
 
     def decode(cuts):
@@ -106,6 +108,22 @@ def test_decoding_carries_its_state_across_any_chunks(tiny, speech, name):
     check()
 
 
+def test_a_beam_finds_a_likelier_path_and_each_of_its_settings_acts(tiny, speech):
+    resources = tiny("transformers-tdt")._resources
+    network = resources.network
+    frames = network.encode(whole_features(network.spec, speech["long"].samples[:96_000]))
+
+    def search(**settings):
+        decoder = resources.decoder(Options(**{"duration_reward": 0.5, **settings}), live=False)
+        (path,) = complete(run_together(network, [decoder.search(frames, decoder.start())]))
+        return path.score, emissions(path.steps())
+
+    (greedy, _), (best, tokens) = search(), search(beam=5)
+    assert best > greedy
+    assert search(beam=5, duration_reward=0.9)[1] != tokens
+    assert len(search(beam=5, length_penalty=2, patience=4)[1]) > len(tokens)
+
+
 def test_streams_that_share_passes_get_what_they_would_alone(tiny, speech):
     recognizer, clips = tiny("transformers-tdt"), [speech[name].samples for name in ("fox", "long", "meeting")]
     jobs, together = [recognizer.stream() for _ in clips], [[] for _ in clips]
@@ -124,7 +142,7 @@ def test_a_job_that_raises_costs_the_others_in_its_pass_nothing(tiny, speech, mo
     for job in (broken, sound):
         job.push(samples)
         job.finish()
-    monkeypatch.setattr(broken._inbox, "take", lambda: 1 / 0)
+    monkeypatch.setattr(broken._buffer, "take", lambda: 1 / 0)
     while sound.ready:
         error, more = recognizer.advance([broken, sound])
         assert isinstance(error, ZeroDivisionError)
@@ -162,7 +180,7 @@ def test_batched_clips_get_what_they_would_alone(tiny, speech):
 @pytest.mark.parametrize("latency", LATENCIES)
 def test_a_pass_does_not_grow_with_the_length_of_the_talk(tiny, speech, monkeypatch, latency):
     recognizer, sizes = tiny("transformers-tdt"), []
-    engine = recognizer._reader.network.engine
+    engine = recognizer._resources.network.engine
     run = engine.run
 
     def counting(stage, *inputs):
@@ -177,47 +195,70 @@ def test_a_pass_does_not_grow_with_the_length_of_the_talk(tiny, speech, monkeypa
     assert len(finals(events)) > 1 and all(final.end - final.start <= 121 for final in finals(events))
 
 
-def test_a_memory_is_not_changed_by_a_pass_that_is_not_kept(tiny, speech):
-    network = tiny("transformers-tdt")._reader.network
+def test_a_cache_is_not_changed_by_a_pass_that_does_not_settle(tiny, speech):
+    network = tiny("transformers-tdt")._resources.network
     frames = network.subsample(whole_features(network.spec, speech["fox"].samples))
 
     def encode(*drafts):
-        memory = Memory(network.spec, network.engine, 100)
-        complete(network.encoding([Passage(frames[:20], memory)]))
-        memory.keep(12)
+        cache = EncoderCache(network.spec, network.engine, 100)
+        complete(network.encoding([EncoderInput(frames[:20], cache)]))
+        cache.settle(12)
         for draft in (*drafts, frames[12:]):
-            (encoded,) = complete(network.encoding([Passage(draft, memory)]))
+            (encoded,) = complete(network.encoding([EncoderInput(draft, cache)]))
         return encoded
 
     np.testing.assert_array_equal(encode(frames[::-1].copy(), frames[:3]), encode())
 
 
 @pytest.mark.parametrize("engine", ["onnx", "mlx"])
-def test_frames_that_stand_or_were_set_aside_serve_a_pass_as_kept_ones_do(tiny, speech, engine):
-    network = tiny("transformers-tdt", engine)._reader.network
+def test_provisional_and_restored_frames_serve_a_pass_as_settled_ones_do(tiny, speech, engine):
+    network = tiny("transformers-tdt", engine)._resources.network
     frames = network.subsample(whole_features(network.spec, speech["fox"].samples))
 
-    def encode(keep):
-        memory = Memory(network.spec, network.engine, 100)
-        for first, end in [(0, 20), (2, 25), (12, 30)]:
-            if keep:
-                memory.keep(first - memory.length)
+    def encode(settle):
+        cache = EncoderCache(network.spec, network.engine, 100)
+        for before, first, end in [(0, 0, 20), (0, 2, 25), (2, 12, 30)]:
+            if settle:
+                cache.settle(first - before)
             else:
-                restore, memory.standing = memory.set_aside(), 0
-                complete(network.encoding([Passage(frames[5:], memory)]))
-                restore()
-                memory.standing = first
-            (encoded,) = complete(network.encoding([Passage(frames[first:end], memory)]))
+                snapshot = cache.snapshot()
+                cache.rewind(0)
+                complete(network.encoding([EncoderInput(frames[5:], cache)]))
+                cache.restore(snapshot)
+                cache.rewind(first)
+            (encoded,) = complete(network.encoding([EncoderInput(frames[first:end], cache)]))
         return network.engine.fetch(encoded)
 
-    np.testing.assert_array_equal(encode(keep=False), encode(keep=True))
+    np.testing.assert_array_equal(encode(settle=False), encode(settle=True))
+
+
+def test_a_cache_refuses_frames_that_it_lacks_or_has_no_room_for(tiny, speech):
+    network = tiny("transformers-tdt")._resources.network
+    frames, cache = (
+        network.subsample(whole_features(network.spec, speech["fox"].samples)),
+        EncoderCache(network.spec, network.engine, 10),
+    )
+    with pytest.raises(ValueError, match="does not hold"):
+        cache.settle(1)
+    with pytest.raises(ValueError, match="no room"):
+        complete(network.encoding([EncoderInput(frames, cache)]))
+
+
+@pytest.mark.parametrize("change", [{"bridge_s": 3}, {"warm_up_s": 12}, {"look_ahead_s": 4}, {"silent": 0.1}])
+def test_a_policy_whose_numbers_do_not_fit_together_is_refused(change):
+    with pytest.raises(ValueError, match=r"must|only"):
+        Policy(**change)
+
+
+def test_the_audio_after_a_released_key_is_too_short_for_a_hurried_pass():
+    assert POLICY.hurried_hop_s > MAX_TAIL_S
 
 
 def test_a_primer_that_is_only_read_gives_what_a_pinned_one_does(tiny, speech):
-    reader = tiny("transformers-tdt")._reader
-    network = reader.network
+    resources = tiny("transformers-tdt")._resources
+    network = resources.network
     frames = network.subsample(whole_features(network.spec, speech["fox"].samples))
-    ways = [{"primer": reader.primer(None)}, {"memory": reader.memory(None, len(frames))}, {}]
-    read, pinned, unprimed = complete(network.encoding([Passage(frames, **way) for way in ways]))
+    ways = [{"primer": resources.primer(None)}, {"cache": resources.cache(None, len(frames))}, {}]
+    read, pinned, unprimed = complete(network.encoding([EncoderInput(frames, **way) for way in ways]))
     np.testing.assert_array_equal(read, pinned)
     assert not np.array_equal(read, unprimed)

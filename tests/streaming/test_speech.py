@@ -10,8 +10,8 @@ from parakeet_live.models.errors import UserError
 from parakeet_live.models.network import Network
 from parakeet_live.streaming.audio.detector import Detector
 from parakeet_live.streaming.events import Notice, Partial
-from parakeet_live.streaming.hypothesis import credibility, readings
-from parakeet_live.streaming.live.encoder import Listener
+from parakeet_live.streaming.hypothesis import credibility, retry
+from parakeet_live.streaming.live.encoder import IncrementalEncoder
 from parakeet_live.streaming.options import Options
 from tests.support import finals, heard, words
 
@@ -39,7 +39,7 @@ def chords(count):
 
 
 def primer(recognizer, language):
-    return recognizer._reader._primers(language)
+    return recognizer._resources._primers(language)
 
 
 @pytest.fixture(params=["stream", "file"])
@@ -112,26 +112,26 @@ def test_a_phrase_said_twice_stays_twice(start, speech):
 
 
 def test_a_stretch_on_which_the_model_falls_silent_is_read_again(recognizer, speech, monkeypatch):
-    hear = Listener.hear
+    hear = IncrementalEncoder.run_pass
 
     def deaf_for_a_while(self, urgent):
         return [[e for e in part if not 44 <= e.start < 90] for part in (yield from hear(self, urgent))]
 
-    monkeypatch.setattr(Listener, "hear", deaf_for_a_while)
+    monkeypatch.setattr(IncrementalEncoder, "run_pass", deaf_for_a_while)
     said = heard(recognizer.stream(QUICK), speech["long"].samples[: 11 * RATE])
     assert "it climbed slowly through the forest" in " ".join(said)
     assert said.count("forest") == said.count("morning") == said.count("bridge") == 1
 
 
-def test_a_renewal_that_falls_silent_loses_no_word(recognizer, speech, monkeypatch):
+def test_a_rebuild_that_falls_silent_loses_no_word(recognizer, speech, monkeypatch):
     encoding, silenced = Network.encoding, []
 
-    def deaf_from_the_start(self, passages):
-        (passage,) = passages
-        memory = passage.memory
-        if not memory or (memory.length == memory.pinned and not memory.standing and len(passage.frames) > 20):
-            silenced.append(passage := replace(passage, frames=passage.frames * 0))
-        return encoding(self, [passage])
+    def deaf_from_the_start(self, inputs):
+        (item,) = inputs
+        cache = item.cache
+        if not cache or (cache._length == cache._primed and not cache._reused and len(item.frames) > 20):
+            silenced.append(item := replace(item, frames=item.frames * 0))
+        return encoding(self, [item])
 
     monkeypatch.setattr(Network, "encoding", deaf_from_the_start)
     said = heard(recognizer.stream(QUICK), speech["long"].samples[: 10 * RATE])
@@ -140,25 +140,25 @@ def test_a_renewal_that_falls_silent_loses_no_word(recognizer, speech, monkeypat
 
 
 def test_a_lone_word_that_gives_nothing_is_read_doubled_and_written_once(recognizer, speech, monkeypatch):
-    read, lengths = readings.read_whole, []
+    read, lengths = retry.decode_whole, []
 
-    def only_when_doubled(reader, decoder, mel, primed=True):
+    def only_when_doubled(resources, decoder, mel, primed=True):
         lengths.append(len(mel))
-        return (yield from read(reader, decoder, mel, primed)) if len(mel) > lengths[0] else []
+        return (yield from read(resources, decoder, mel, primed)) if len(mel) > lengths[0] else []
 
     monkeypatch.setattr("parakeet_live.streaming.live.encoder.emissions", lambda steps: [])
-    monkeypatch.setattr(readings, "read_whole", only_when_doubled)
+    monkeypatch.setattr(retry, "decode_whole", only_when_doubled)
     assert heard(recognizer.stream(), speech["yes"].samples) == ["yes"]
 
 
 def test_a_short_phrase_on_which_the_model_falls_silent_is_read_again(recognizer, speech, monkeypatch):
-    fox, yes, hear = speech["fox"].samples, speech["yes"].samples, Listener.hear
+    fox, yes, hear = speech["fox"].samples, speech["yes"].samples, IncrementalEncoder.run_pass
     first, last = (round(samples / 1280) for samples in (len(fox) - 2000, len(fox) + len(yes) - 2000))
 
     def deaf_to_it(self, urgent):
         return [[e for e in part if not first <= e.start < last] for part in (yield from hear(self, urgent))]
 
-    monkeypatch.setattr(Listener, "hear", deaf_to_it)
+    monkeypatch.setattr(IncrementalEncoder, "run_pass", deaf_to_it)
     said = heard(recognizer.stream(QUICK), np.concatenate([fox, yes, speech["weather"].samples]))
     assert said == [*words(speech["fox"].text), "yes", *words(speech["weather"].text)]
 
@@ -213,7 +213,7 @@ def test_words_that_are_left_out_as_unclear_are_reported(start, speech, monkeypa
 
 def test_speech_that_gives_no_words_is_reported(start, speech, monkeypatch):
     monkeypatch.setattr("parakeet_live.streaming.live.encoder.emissions", lambda steps: [])
-    monkeypatch.setattr(readings, "emissions", lambda steps: [])
+    monkeypatch.setattr(retry, "emissions", lambda steps: [])
     events = start(QUICK).feed(speech["fox"].samples, end=True)
     assert {event.code for event in events if isinstance(event, Notice)} == {"no_words"}
 

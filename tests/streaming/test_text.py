@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_live.models.spec import Spec
-from parakeet_live.streaming.audio.gate import Heard
+from parakeet_live.streaming.audio.gate import GatedAudio
 from parakeet_live.streaming.audio.timeline import Timeline
 from parakeet_live.streaming.hypothesis.credibility import credible, without_invented_ending
 from parakeet_live.streaming.live.commit import Committer
@@ -118,8 +118,8 @@ def test_periodic_speech_is_committed_as_often_as_it_was_said(phrase, times, pac
 def timeline_of(probabilities):
     """Of one probability of speech for each 32 ms, and half a second of silence."""
     timeline, count = Timeline(1280), len(probabilities)
-    timeline.add(Heard(np.zeros(512 * count), 512 * count, tuple(probabilities)), 512 * count)
-    timeline.add(Heard(np.zeros(512 * 16), 0, (0.0,) * 16), 512 * (count + 16))
+    timeline.add(GatedAudio(np.zeros(512 * count), 512 * count, tuple(probabilities)), 512 * count)
+    timeline.add(GatedAudio(np.zeros(512 * 16), 0, (0.0,) * 16), 512 * (count + 16))
     return timeline
 
 
@@ -172,7 +172,7 @@ def test_entries_are_written_as_the_user_wrote_them():
     vocabulary = Vocabulary(["useEffect", "snake_case", "New York", "kubectl", "C++"], [" a"])
     respelt = vocabulary.respell(guess(" Kubectl| use| effect|,| snake| case| new| york| see| new"))
     assert text_of(respelt) == " Kubectl useEffect, snake_case New York see new"
-    assert [word.text for word in respelt if word.held] == [" new"]
+    assert [word.text for word in respelt if word.tentative] == [" new"]
     assert text_of(vocabulary.respell(guess(" vitamin| C"))) == " vitamin C"
 
 
