@@ -11,6 +11,7 @@ import tarfile
 import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from unittest.mock import patch
 
 import mlx.core as mx
 import numpy as np
@@ -68,12 +69,12 @@ def link(source, folder):
 
 
 @contextmanager
-def temporary_network(write, quantise=True):
+def temporary_network(write):
     with tempfile.TemporaryDirectory() as folder:
         path = Path(folder, "model")
         write(path)
         try:
-            yield load_network(str(path), "onnx", quantise=quantise)
+            yield load_network(str(path), "onnx")
         finally:
             with suppress(UserError):
                 store.remove(str(path))
@@ -97,7 +98,8 @@ def check(name, clips):
     print(name, flush=True)
     source = locate(name)
     features, encoded, texts = zip(*from_transformers(name, clips), strict=True)
-    with temporary_network(lambda path: link(source, path), quantise=False) as network:
+    unquantised = patch("parakeet_live.models.loading.byte_precision", return_value="float32")
+    with unquantised, temporary_network(lambda path: link(source, path)) as network:
         ours = [whole_features(network.spec, samples) for samples in clips]
         gaps = [
             np.abs(np.concatenate(ours) - np.concatenate(features)).max(),

@@ -1,5 +1,6 @@
 """From a model's name to a running network. Heavy imports wait until they are needed, to keep a warm start short."""
 
+import platform
 import shutil
 import sys
 from importlib.util import find_spec
@@ -15,17 +16,17 @@ if TYPE_CHECKING:
 
 EngineName = Literal["auto", "mlx", "onnx"]
 
-GRAPH_VERSION = 2  # raise it when a stage or its lowering changes, so that cached conversions are made again
+GRAPH_VERSION = 2  # cached conversions of a lower one are made again; tests/models/test_graphs.py says when to raise it
 
 
-def load_network(model: str, engine: EngineName = "auto", *, batch: bool = False, quantise: bool = True) -> Network:
+def load_network(model: str, engine: EngineName = "auto", *, batch: bool = False) -> Network:
     source = checkpoints.locate(model)
     if engine == "mlx" or (engine == "auto" and has_gpu()):
         from parakeet_live.models.engine_mlx import MlxEngine
 
         checkpoint = checkpoints.read(source)
         return Network(checkpoint.spec, MlxEngine(checkpoint))
-    return _load_converted(source, byte_precision() if quantise else "float32", batch)
+    return _load_converted(source, byte_precision(), batch)
 
 
 def has_gpu() -> bool:
@@ -38,12 +39,11 @@ def has_gpu() -> bool:
 
 def byte_precision() -> "Precision":
     """x86 without VNNI adds pairs of products with signed weights in 16 bits, which saturates; unsigned ones do not."""
-    from numpy._core._multiarray_umath import __cpu_features__ as features  # type: ignore[import-not-found]
+    saturates = platform.machine() == "x86_64" and "avx512_vnni" not in Path("/proc/cpuinfo").read_text()
+    return "uint8" if saturates else "int8"
 
-    return "uint8" if features.get("SSE2") and not features.get("AVX512VNNI") else "int8"
 
-
-def _load_converted(source: checkpoints.Source, precision: "Precision", batch: bool) -> Network:
+def _load_converted(source: checkpoints.Location, precision: "Precision", batch: bool) -> Network:
     from parakeet_live.models.engine_onnx import open_converted
 
     folder = checkpoints.converted_folder(source) / f"{precision}-v{GRAPH_VERSION}"

@@ -4,7 +4,7 @@ import argparse
 
 from parakeet_live.daemon import load
 from parakeet_live.daemon.config.schema import load_config
-from parakeet_live.models.checkpoints import store
+from parakeet_live.models.checkpoints import sources, store
 
 # Shown as suggestions only: nothing about how a model is run depends on its name.
 PUBLISHED = {
@@ -48,7 +48,7 @@ def _list(configured: str) -> None:
     for model in stored:
         sizes = {"downloaded": model.downloaded_bytes, "converted": model.converted_bytes}
         facts = [f"{_size(size)} {kind}" for kind, size in sizes.items() if size]
-        facts += ["incomplete"] * (not model.whole) + ["in use"] * (model.name == store.canonical_name(configured))
+        facts += ["incomplete"] * (not model.whole) + ["in use"] * (model.name == sources.canonical_name(configured))
         print(f"  {model.name:{width}}  {', '.join(facts)}")
     if suggestions:
         print("\nTo get another, such as one of these, run `parakeet-live models fetch MODEL`:")

@@ -12,7 +12,7 @@ from parakeet_live.models.checkpoints.architecture import assemble
 from parakeet_live.models.checkpoints.configs import read_config, read_json
 from parakeet_live.models.checkpoints.files import CONFIG, PROCESSORS, TOKENIZER, WEIGHTS
 from parakeet_live.models.checkpoints.nemo_archive import read_archive
-from parakeet_live.models.checkpoints.sources import Source
+from parakeet_live.models.checkpoints.sources import Location
 from parakeet_live.models.checkpoints.tensors import read_safetensors
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Checkpoint
@@ -22,7 +22,7 @@ BROKEN_CONTAINER = (EOFError, struct.error, tarfile.TarError, zipfile.BadZipFile
 BROKEN_VALUE = (ArithmeticError, AttributeError, LookupError, RuntimeError, TypeError, ValueError, yaml.YAMLError)
 
 
-def read_layout(source: Source) -> Checkpoint:
+def read_layout(source: Location) -> Checkpoint:
     try:
         return _read(source)
     except (UserError, OSError) as error:
@@ -36,7 +36,7 @@ def read_layout(source: Source) -> Checkpoint:
     raise UserError(f"cannot use {source.name}: {cause}{advice if source.downloaded else ''}")
 
 
-def _read(source: Source) -> Checkpoint:
+def _read(source: Location) -> Checkpoint:
     files = {file.name: file for file in source.files}
     if CONFIG not in files:
         config, pieces, tensors = read_archive(source.files[0])

@@ -17,7 +17,7 @@ NAME_FILE = "name"  # beside a model's conversions, so that they can be listed
 
 
 @dataclass(frozen=True)
-class Source:
+class Location:
     name: str  # the hub name, or an absolute path
     files: tuple[Path, ...]
     downloaded: bool
@@ -33,18 +33,18 @@ class Source:
         )
 
 
-def locate(model: str) -> Source:
+def locate(model: str) -> Location:
     """A path if there is one, otherwise a hub name, which is downloaded unless it is in the cache."""
     name = canonical_name(model)
     path = Path(name)
     if not path.is_absolute():
-        return Source(name, hub.cached_files(name) or hub.download(name), downloaded=True)
+        return Location(name, hub.cached_files(name) or hub.download(name), downloaded=True)
     if path.is_dir():
         files = needed_files(name, [file.name for file in path.iterdir() if not file.name.startswith(".")])
-        return Source(name, tuple(path / file for file in files), downloaded=False)
+        return Location(name, tuple(path / file for file in files), downloaded=False)
     if not path.is_file():
         raise UserError(f"no model at {model}; give a folder, a .nemo file or a hub name of the form owner/model")
-    return Source(name, (path,), downloaded=False)
+    return Location(name, (path,), downloaded=False)
 
 
 def canonical_name(model: str) -> str:
@@ -66,12 +66,12 @@ def conversions_of(name: str) -> Path:
     return conversions_root() / f"{label}-{_digest(name)}"
 
 
-def converted_folder(source: Source) -> Path:
+def converted_folder(source: Location) -> Path:
     """Where the conversions of this version of the model belong."""
     return conversions_of(source.name) / source.fingerprint
 
 
-def make_converted_folder(source: Source) -> None:
+def make_converted_folder(source: Location) -> None:
     """Those of the model's other versions go."""
     folder = converted_folder(source)
     for stale in set(folder.parent.glob("*/")) - {folder}:

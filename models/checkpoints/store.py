@@ -5,21 +5,10 @@ import shutil
 from dataclasses import dataclass
 from pathlib import Path
 
-from parakeet_live.models.checkpoints import hub
+from parakeet_live.models.checkpoints import hub, sources
 from parakeet_live.models.checkpoints.configs import read_config
 from parakeet_live.models.checkpoints.files import CONFIG
-from parakeet_live.models.checkpoints.sources import (
-    NAME_FILE,
-    Source,
-    canonical_name,
-    conversions_of,
-    conversions_root,
-    converted_folder,
-    locate,
-)
 from parakeet_live.models.errors import UserError
-
-__all__ = ["Stored", "canonical_name", "fetch", "remove", "stored_models"]
 
 
 @dataclass(frozen=True)
@@ -33,21 +22,21 @@ class Stored:
 def stored_models() -> list[Stored]:
     """The hub's cache is shared with other programs, whose models are left out."""
     cached = (folder.name.removeprefix("models--").replace("--", "/") for folder in hub.cache_root().glob("models--*"))
-    converted = (file.read_text(errors="replace") for file in conversions_root().glob(f"*/{NAME_FILE}"))
+    converted = (file.read_text(errors="replace") for file in sources.conversions_root().glob(f"*/{sources.NAME_FILE}"))
     return [_describe(name) for name in sorted({*filter(_is_ours, cached), *filter(None, converted)})]
 
 
-def fetch(model: str) -> Source:
+def fetch(model: str) -> sources.Location:
     """Like `locate`, but asks the hub for its newest version and replaces files that no longer match their hash.
 
     Conversions have no hash to be checked against, so they go, to be made again.
     """
-    name = canonical_name(model)
+    name = sources.canonical_name(model)
     if not Path(name).is_absolute():
         damaged = [file for file in hub.cached_files(name) or () if not _is_intact(file)]
         hub.download(name, again={file.name for file in damaged})
-    source = locate(name)
-    for conversion in converted_folder(source).glob("*"):
+    source = sources.locate(name)
+    for conversion in sources.converted_folder(source).glob("*"):
         if not conversion.suffix:  # not a lock, or what another process is still writing
             shutil.rmtree(conversion, ignore_errors=True)
     return source
@@ -55,8 +44,8 @@ def fetch(model: str) -> Source:
 
 def remove(model: str) -> int:
     """Returns the bytes freed."""
-    name = canonical_name(model)
-    stored, conversions = _describe(name), conversions_of(name)
+    name = sources.canonical_name(model)
+    stored, conversions = _describe(name), sources.conversions_of(name)
     downloaded = not Path(name).is_absolute() and hub.repository_folder(name).exists()
     if not downloaded and not conversions.exists():
         raise UserError(f"nothing is stored for {model}; `parakeet-live models` lists what is")
@@ -68,7 +57,7 @@ def remove(model: str) -> int:
 
 
 def _describe(name: str) -> Stored:
-    converted = sum(map(_bytes, conversions_of(name).glob("*/")))
+    converted = sum(map(_bytes, sources.conversions_of(name).glob("*/")))
     if Path(name).is_absolute():
         return Stored(name, 0, converted, Path(name).exists())
     return Stored(name, _bytes(hub.repository_folder(name)), converted, hub.cached_files(name) is not None)

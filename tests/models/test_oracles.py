@@ -3,8 +3,8 @@
 import numpy as np
 import pytest
 
+from parakeet_live.models import loading
 from parakeet_live.models.checkpoints import locate, read
-from parakeet_live.models.loading import load_network
 from parakeet_live.streaming.audio.features import whole_features
 from parakeet_live.streaming.search.decoding import greedy_ids
 from tests.fixtures import CHECKPOINTS, expected, signal
@@ -18,8 +18,9 @@ def test_features_match(name):
 
 
 @pytest.mark.parametrize("engine", ["mlx", "onnx"])
-def test_encoder_output_and_greedy_tokens_match(name, engine, scratch_conversions):
-    network, oracle = load_network(str(CHECKPOINTS[name]), engine, quantise=False), expected(name)
+def test_encoder_output_and_greedy_tokens_match(name, engine, scratch_conversions, monkeypatch):
+    monkeypatch.setattr(loading, "byte_precision", lambda: "float32")
+    network, oracle = loading.load_network(str(CHECKPOINTS[name]), engine), expected(name)
     np.testing.assert_allclose(network.encode(oracle["features"]), oracle["encoded"], atol=1e-4)
     heads = {"transducer": network.spec.predictor_layers, "ctc": network.spec.ctc}
     decoded = {head: greedy_ids(network, oracle["features"], ctc=head == "ctc") for head in heads if heads[head]}
