@@ -14,7 +14,7 @@ import threading
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from socket import SHUT_RDWR, SO_SNDBUF, SOL_SOCKET
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING, Any, Self, cast
 from urllib.parse import parse_qs, urlsplit
 
 from parakeet_live.daemon.storage import paths
@@ -120,8 +120,7 @@ class Client:
         return "http" + self.url.removeprefix("ws")
 
     def status(self) -> Status:
-        status: Status = self._request("GET", "/v1/status")
-        return status
+        return cast("Status", self._request("GET", "/v1/status"))
 
     def diagnostics(self) -> Any:
         """What the daemon's own process finds about its permissions; None unless it runs with --desktop."""
@@ -129,20 +128,17 @@ class Client:
 
     def command(self, verb: Verb, wait: bool = True) -> Status:
         """With `wait`, returns once the microphone is listening or the last words are out, and raises if it fails."""
-        status: Status = self._request("POST", f"/v1/dictation/{verb}" + "?wait=true" * wait)
-        return status
+        return cast("Status", self._request("POST", f"/v1/dictation/{verb}" + "?wait=true" * wait))
 
     def last(self) -> str:
         """The text of the latest dictation since the daemon started, which may be empty."""
         return self.latest()["text"]
 
     def latest(self) -> Latest:
-        latest: Latest = self._request("GET", "/v1/last")
-        return latest
+        return cast("Latest", self._request("GET", "/v1/last"))
 
     def replace_token(self) -> str:
-        token: str = self._request("POST", "/v1/token")["token"]
-        return token
+        return str(self._request("POST", "/v1/token")["token"])
 
     def subscribe(self) -> Connection:
         """The microphone's events. Commands may be sent on it."""

@@ -1,23 +1,34 @@
-"""The messages on the wire. protocol.schema.json is their schema, and docs/protocol.md their manual."""
+"""The messages on the wire. protocol.schema.json is made from these types, and docs/protocol.md is their manual."""
 
 import json
-from typing import Any, Literal, NotRequired, TypedDict, get_args
+from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_args
+
+import msgspec
+from msgspec import Meta
 
 from parakeet_live.daemon.limits import MAX_COMMAND_CHARACTERS, MAX_OPTIONS_CHARACTERS, MAX_OWNER_CHARACTERS
+from parakeet_live.daemon.validation import checked
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.events import Event, Final, Notice, Partial, SpeechStarted, Token
+from parakeet_live.streaming.events import Event, Final, Notice, Partial, Span, SpeechStarted, Token
 
 State = Literal["idle", "starting", "listening", "finishing"]
 Verb = Literal["start", "stop", "toggle", "cancel"]
 Gesture = Literal["hold", "release", "discard"]  # from the desktop in this process, and never on the wire
 Severity = Literal["warning", "error"]
+Seconds = Annotated[float, Meta(ge=0)]
+Index = Annotated[int, Meta(ge=0)]
+Text = Annotated[str, Meta(min_length=1)]
+Flag = Annotated[bool, Meta(extra_json_schema={"const": True})]  # left out when it is false
+Owner = Annotated[
+    str, Meta(min_length=1, max_length=MAX_OWNER_CHARACTERS, description=f"1 to {MAX_OWNER_CHARACTERS} characters long")
+]
 
 
-class TokenFields(TypedDict):
-    text: str
-    start: float
-    end: float
-    confidence: float
+class TimedText(TypedDict):
+    text: Text
+    start: Seconds
+    end: Seconds
+    confidence: Annotated[float, Meta(ge=0, le=1)]
 
 
 class StateMessage(TypedDict):
@@ -26,52 +37,52 @@ class StateMessage(TypedDict):
     owner: str | None
     device: str | None
     model: str
-    cancelled: NotRequired[bool]
-    verbatim: NotRequired[bool]
+    cancelled: NotRequired[Flag]
+    verbatim: NotRequired[Flag]
 
 
 class SpeechMessage(TypedDict):
     type: Literal["speech"]
-    utterance: int
-    time: float
+    utterance: Index
+    time: Seconds
 
 
 class PartialMessage(TypedDict):
     type: Literal["partial"]
-    utterance: int
-    tokens: list[TokenFields]
+    utterance: Index
+    tokens: list[TimedText]
     draft: str
     owner: str | None
     paused: bool
-    replay: NotRequired[bool]
+    replay: NotRequired[Flag]
 
 
 class FinalMessage(TypedDict):
     type: Literal["final"]
-    utterance: int
+    utterance: Index
     text: str
-    words: list[TokenFields]
-    start: float
-    end: float
+    words: list[TimedText]
+    start: Seconds
+    end: Seconds
     owner: str | None
     language: str | None
 
 
 class LevelMessage(TypedDict):
     type: Literal["level"]
-    dbfs: float
-    lag_s: float
+    dbfs: Annotated[float, Meta(ge=-100, le=0)]
+    lag_s: Seconds
 
 
 class ProgressMessage(TypedDict):
     type: Literal["progress"]
-    heard_s: float
+    heard_s: Seconds
 
 
 class ProblemMessage(TypedDict):
     type: Severity
-    code: str
-    message: str
+    code: Annotated[str, Meta(pattern="^[a-z_]+$")]
+    message: Text
 
 
 Message = StateMessage | SpeechMessage | PartialMessage | FinalMessage | LevelMessage | ProgressMessage | ProblemMessage
@@ -79,7 +90,7 @@ Message = StateMessage | SpeechMessage | PartialMessage | FinalMessage | LevelMe
 
 class Command(TypedDict):
     type: Verb
-    owner: NotRequired[str | None]
+    owner: NotRequired[Owner | None]
     verbatim: NotRequired[bool]
 
 
@@ -87,8 +98,8 @@ class StreamCommand(TypedDict):
     type: Literal["options", "hold", "hurry", "finish", "cancel", "end"]
     language: NotRequired[str | None]
     vocabulary: NotRequired[list[str]]
-    latency: NotRequired[str]
-    decoder: NotRequired[str]
+    latency: NotRequired[str | None]
+    decoder: NotRequired[str | None]
     speech_threshold: NotRequired[float]
     end_pause_s: NotRequired[float]
     held: NotRequired[bool]
@@ -149,26 +160,15 @@ def to_message(event: Event, owner: str | None = None, language: str | None = No
 
 def to_event(message: Message) -> Event | None:
     """The inverse of `to_message`, or None for a message that is not about the audio's words."""
-    if message["type"] == "speech":
-        return SpeechStarted(message["utterance"], message["time"])
-    if message["type"] == "partial":
-        return Partial(message["utterance"], _tokens(message["tokens"]), message["draft"], message["paused"])
-    if message["type"] == "final":
-        return Final(message["utterance"], message["text"], _tokens(message["words"]), message["start"], message["end"])
-    if message["type"] == "warning" or message["type"] == "error":
-        return Notice(message["code"], message["message"])
-    return None
+    kinds = {"speech": SpeechStarted, "partial": Partial, "final": Final, "warning": Notice, "error": Notice}
+    return msgspec.convert(message, kinds[message["type"]]) if message["type"] in kinds else None
 
 
-def _fields(tokens: tuple[Token, ...]) -> list[TokenFields]:
+def _fields(parts: tuple[Token | Span, ...]) -> list[TimedText]:
     return [
         {"text": t.text, "start": round(t.start, 3), "end": round(t.end, 3), "confidence": round(t.confidence, 4)}
-        for t in tokens
+        for t in parts
     ]
-
-
-def _tokens(fields: list[TokenFields]) -> tuple[Token, ...]:
-    return tuple(Token(each["text"], each["start"], each["end"], each["confidence"]) for each in fields)
 
 
 def encode(message: object) -> str:
@@ -176,39 +176,21 @@ def encode(message: object) -> str:
 
 
 def parse_command(text: str) -> Command:
-    fields = _parse(text, get_args(Verb), MAX_COMMAND_CHARACTERS)
-    owner, verbatim = fields.get("owner"), fields.get("verbatim", False)
-    if not (owner is None or (isinstance(owner, str) and 0 < len(owner) <= MAX_OWNER_CHARACTERS)):
-        raise UserError(f"owner must be a string of 1 to {MAX_OWNER_CHARACTERS} characters")
-    if not isinstance(verbatim, bool):
-        raise UserError("verbatim must be true or false")
-    return {"type": fields["type"], "owner": owner, "verbatim": verbatim}
+    return cast(Command, {"owner": None, "verbatim": False} | _parse(text, Command, MAX_COMMAND_CHARACTERS))
 
 
 def parse_stream_command(text: str) -> StreamCommand:
-    fields = _parse(text, ("options", "hold", "hurry", "finish", "cancel", "end"), MAX_OPTIONS_CHARACTERS)
-    vocabulary = fields.get("vocabulary", [])
-    if not (isinstance(vocabulary, list) and all(isinstance(phrase, str) for phrase in vocabulary)):
-        raise UserError("vocabulary must be a list of strings")
-    if not isinstance(fields.get("language"), str | None):
-        raise UserError("language must be a string or null")
-    for name in ("speech_threshold", "end_pause_s"):
-        if type(fields.get(name, 0)) not in (int, float):
-            raise UserError(f"{name} must be a number")
-    if not isinstance(fields.get("held", True), bool):
-        raise UserError("held must be true or false")
-    command: StreamCommand = fields
-    return command
+    return cast(StreamCommand, _parse(text, StreamCommand, MAX_OPTIONS_CHARACTERS))
 
 
-def _parse(text: str, types: tuple[str, ...], limit: int) -> Any:
+def _parse(text: str, kind: type, limit: int) -> Any:
     if len(text) > limit:
         raise UserError(f"a text message may have at most {limit} characters")
     try:
-        fields = json.loads(text)
-        encode(fields).encode()  # JSON can spell half of a surrogate pair, which could never be sent on
+        fields = msgspec.json.decode(text)  # which refuses half of a surrogate pair, as that could never be sent on
     except (ValueError, RecursionError):
         raise UserError("the message is not valid JSON") from None
+    types = get_args(kind.__annotations__["type"])
     if not isinstance(fields, dict) or fields.get("type") not in types:
         raise UserError(f"the message must be a JSON object whose type is one of {', '.join(types)}")
-    return fields
+    return checked(fields, kind, "the message")

@@ -5,7 +5,17 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Token:
-    """A piece of text. As a token it starts with a space when it starts a word; as a word it has no outer spaces."""
+    """A word or a part of one. It starts with a space when it starts a word."""
+
+    text: str
+    start: float
+    end: float
+    confidence: float
+
+
+@dataclass(frozen=True)
+class Span:
+    """A word, a sentence or a subtitle cue. It has no outer spaces."""
 
     text: str
     start: float
@@ -38,7 +48,7 @@ class Final:
 
     utterance: int
     text: str
-    words: tuple[Token, ...]
+    words: tuple[Span, ...]
     start: float = 0.0
     end: float = 0.0
     tokens: tuple[Token, ...] = ()

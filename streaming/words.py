@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
 
-from parakeet_live.streaming.events import Final, Token
+from parakeet_live.streaming.events import Final, Span, Token
 
 if TYPE_CHECKING:  # the config reads this module, and must not load NumPy
     from parakeet_live.models.spec import Spec
@@ -111,15 +111,13 @@ def timed(words: Iterable[Word], seconds: Callable[[int, int], tuple[float, floa
 
 def final(utterance: int, tokens: Sequence[Token], start: float, end: float) -> Final:
     """A word takes the lowest confidence of its tokens; marks count for neither that nor its end."""
-    words: list[Token] = []
+    words: list[Span] = []
     for token in tokens:
         if not words or token.text.startswith(" "):
-            words.append(Token(token.text.strip(), token.start, token.end, token.confidence))
-        elif any(map(str.isalnum, token.text)):
-            last = words[-1]
-            words[-1] = Token(last.text + token.text, last.start, token.end, min(last.confidence, token.confidence))
+            words.append(Span(token.text.strip(), token.start, token.end, token.confidence))
         else:
             last = words[-1]
-            words[-1] = Token(last.text + token.text, last.start, last.end, last.confidence)
+            spoken = token if any(map(str.isalnum, token.text)) else last
+            words[-1] = Span(last.text + token.text, last.start, spoken.end, min(last.confidence, spoken.confidence))
     text = "".join(token.text for token in tokens).strip()
     return Final(utterance, text, tuple(words), round(start, 3), round(end, 3), tuple(tokens))

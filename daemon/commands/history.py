@@ -3,6 +3,7 @@
 import argparse
 import json
 from contextlib import suppress
+from dataclasses import asdict
 
 from parakeet_live.daemon.client import Client
 from parakeet_live.daemon.config.schema import load_config
@@ -22,7 +23,9 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.command == "last":
-        print(printable(_last(arguments.unaltered)))
+        if not (text := _latest_text(arguments.unaltered)).strip():
+            raise UserError("the latest dictation left no text; `parakeet-live history` has any earlier ones")
+        print(printable(text))
     elif arguments.clear:
         count = history.clear()
         print(f"Deleted {count} dictation{'' if count == 1 else 's'}.")
@@ -32,11 +35,7 @@ def run(arguments: argparse.Namespace) -> int:
         for entry in history.entries(arguments.count or None):
             time = entry.time.astimezone()
             if arguments.json:
-                print(
-                    json.dumps(
-                        {"time": time.isoformat(timespec="seconds"), "text": entry.text, "unaltered": entry.unaltered}
-                    )
-                )
+                print(json.dumps(asdict(entry) | {"time": time.isoformat(timespec="seconds")}))
             elif text := _text(entry, arguments.unaltered):
                 print(f"{time:%F %H:%M}  " + printable(text).rstrip().replace("\n", "\n" + " " * 18))
     return 0
@@ -44,12 +43,6 @@ def run(arguments: argparse.Namespace) -> int:
 
 def _text(entry: history.Entry, unaltered: bool) -> str:
     return (unaltered and entry.unaltered) or entry.text
-
-
-def _last(unaltered: bool) -> str:
-    if not (text := _latest_text(unaltered)).strip():
-        raise UserError("the latest dictation left no text; `parakeet-live history` has any earlier ones")
-    return text
 
 
 def _latest_text(unaltered: bool) -> str:

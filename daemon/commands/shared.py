@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from parakeet_live.daemon.config.schema import Config, load_config, with_vocabulary
+from parakeet_live.daemon.validation import checked
 from parakeet_live.streaming.options import LATENCIES, Options
 
 
@@ -27,8 +28,8 @@ def configured(arguments: argparse.Namespace) -> Config:
     """Any flag that is not None and is named like a field of `Config` or `Options` replaces that setting."""
 
     def given(kind: Any) -> dict[str, Any]:
-        values = {field.name: getattr(arguments, field.name, None) for field in fields(kind)}
-        return {name: value for name, value in values.items() if value is not None}
+        values = {field: getattr(arguments, field.name, None) for field in fields(kind)}
+        return {f.name: checked(value, f.type, f.name) for f, value in values.items() if value is not None}
 
     config = load_config()
     config = replace(config, recognition=replace(config.recognition, **given(Options)), **given(Config))

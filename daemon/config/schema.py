@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Literal
+from typing import Annotated, Literal
 
 from parakeet_live.daemon.config.tables import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.config.vocabulary import entries
@@ -13,6 +13,7 @@ from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.storage import paths
 from parakeet_live.daemon.storage.history import DEFAULT_KEEP, MAX_KEEP
 from parakeet_live.daemon.storage.text_files import read_text
+from parakeet_live.daemon.validation import between
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.languages import is_language, tag
@@ -22,10 +23,7 @@ from parakeet_live.streaming.text import TextRules
 MAX_FILE_BYTES = 4 * 2**20
 TEMPLATE = Path(__file__).with_name("config.toml")
 
-
-def _within(name: str, value: float, low: float, high: float) -> None:
-    if not low <= value <= high:
-        raise UserError(f"{name} must be from {low} to {high}")
+Port = Annotated[int, between(0, 65535)]
 
 
 @dataclass(frozen=True)
@@ -48,23 +46,18 @@ class TypingConfig:
     method: Literal["type", "paste", "off"] = "type"
     tool: Literal["auto", "xdotool", "wtype", "dotool"] = "auto"
     press_return: bool = False
-    delay_ms: int = 0  # before a dictation's first key
+    delay_ms: Annotated[int, between(0, 5000)] = 0  # before a dictation's first key
     paste_key: str | None = None  # None: the platform's own
-    restore_clipboard_ms: int = 1000
+    restore_clipboard_ms: Annotated[int, between(0, 10_000)] = 1000
 
     def __post_init__(self) -> None:
-        _within("typing.delay_ms", self.delay_ms, 0, 5000)
-        _within("typing.restore_clipboard_ms", self.restore_clipboard_ms, 0, 10_000)
         if self.paste_key:
             Chord.parse(self.paste_key)
 
 
 @dataclass(frozen=True)
 class HistoryConfig:
-    keep: int = DEFAULT_KEEP  # dictations; 0 writes nothing to disk
-
-    def __post_init__(self) -> None:
-        _within("history.keep", self.keep, 0, MAX_KEEP)
+    keep: Annotated[int, between(0, MAX_KEEP)] = DEFAULT_KEEP  # dictations; 0 writes nothing to disk
 
 
 @dataclass(frozen=True)
@@ -72,12 +65,11 @@ class RemoteConfig:
     """A second listener, for other machines. The one on loopback is always plain."""
 
     host: str | None = None
-    port: int = 17861
+    port: Port = 17861
     certificate: Path | None = None
     key: Path | None = None
 
     def __post_init__(self) -> None:
-        _within("remote.port", self.port, 0, 65535)
         if self.host and not (self.certificate and self.key):
             raise UserError("remote.host needs remote.certificate and remote.key, since speech would cross the network")
 
@@ -86,10 +78,9 @@ class RemoteConfig:
 class WyomingConfig:
     enabled: bool = False
     host: str = "127.0.0.1"
-    port: int = 10300
+    port: Port = 10300
 
     def __post_init__(self) -> None:
-        _within("wyoming.port", self.port, 0, 65535)
         if not self.host.strip():
             raise UserError("wyoming.host may not be empty")
 
@@ -99,9 +90,9 @@ class Config:
     model: str = DEFAULT_MODEL
     engine: Literal["auto", "mlx", "onnx"] = "auto"
     device: str | None = None
-    channel: int | None = None  # counted from 1
-    time_limit_s: float = 1800  # a dictation that nobody stops ends after this long
-    port: int = 17860
+    channel: Annotated[int, between(1, 256)] | None = None  # counted from 1
+    time_limit_s: Annotated[float, between(1, 86_400)] = 1800  # a dictation that nobody stops ends after this long
+    port: Port = 17860
     connect: str | None = None  # the URL of a daemon whose model to use
     recognition: Options = field(default_factory=Options)
     text: TextRules = field(default_factory=TextRules)
@@ -113,9 +104,6 @@ class Config:
     files: tuple[Path, ...] = field(default=(), metadata=NOT_A_SETTING)  # saving one of these is a reason to reload
 
     def __post_init__(self) -> None:
-        _within("channel", 1 if self.channel is None else self.channel, 1, 256)
-        _within("time_limit_s", self.time_limit_s, 1, 86_400)
-        _within("port", self.port, 0, 65535)
         if not self.model.strip():
             raise UserError("model may not be empty")
         if (language := self.recognition.language) is not None:
@@ -139,7 +127,7 @@ def load_config() -> Config:
 
 def parse_config(text: str, path: Path) -> Config:
     try:
-        config = read_settings(Config, tomllib.loads(text), path.parent)
+        config: Config = read_settings(Config, tomllib.loads(text), path.parent)
     except (UserError, ValueError) as error:
         unquoted = str(error).startswith(("Invalid value", "Expected '=' after a key"))
         advice = '; write name = "text" or "two words" = "text", with straight quotes' if unquoted else ""

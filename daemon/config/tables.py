@@ -1,91 +1,67 @@
-"""Reads TOML tables into frozen dataclasses, and explains each mistake in one line."""
+"""Reads TOML tables into frozen dataclasses. A field that is a dataclass is a section."""
 
-import dataclasses
-import difflib
-import json
 from collections.abc import Iterator
+from dataclasses import Field, fields, is_dataclass
+from difflib import SequenceMatcher
 from pathlib import Path
-from types import NoneType, UnionType
-from typing import Any, Literal, TypeVar, Union, get_args, get_origin, get_type_hints
+from types import NoneType
+from typing import Any, Literal, get_args, get_origin
 
+from parakeet_live.daemon.config.keys import KEYS
+from parakeet_live.daemon.validation import checked, mistake, shown
 from parakeet_live.models.errors import UserError
 
-T = TypeVar("T")
 NOT_A_SETTING = {"setting": False}  # metadata for a field that the program fills in
 
-_NAMES = {bool: "true or false", int: "a whole number", float: "a number", str: "text in quotes"}
 
+def read_settings(kind: Any, table: dict[str, Any], folder: Path) -> Any:
+    """Relative paths start from `folder`."""
 
-def read_settings(kind: type[T], table: dict[str, Any], folder: Path) -> T:
-    """A field that is a dataclass is a section. Relative paths start from `folder`."""
-    known = list(setting_names(kind))
-
-    def convert(hint: Any, value: Any, name: str) -> Any:
-        if get_origin(hint) in (Union, UnionType):  # TOML has no null, so empty text stands for "not set"
-            return None if value == "" else convert(next(h for h in get_args(hint) if h is not NoneType), value, name)
-        if dataclasses.is_dataclass(hint):
-            _require(isinstance(value, dict), name, f"a section, written [{name}]", value)
-            return section(hint, value, name + ".")
-        if get_origin(hint) is Literal:
-            _require(isinstance(value, str) and value.lower() in get_args(hint), name, _one_of(hint), value)
-            return value.lower()
+    def read(hint: Any, value: Any, name: str) -> Any:
+        if NoneType in get_args(hint):  # TOML has no null, so empty text stands for "not set"
+            return None if value == "" else read(get_args(hint)[0], value, name)
+        if is_dataclass(hint) or hint == tuple[tuple[str, str], ...]:
+            if not isinstance(value, dict):
+                raise mistake(name, f"a section, written [{name}]", value)
+            if is_dataclass(hint):
+                return section(hint, value, f"{name}.")
+            return tuple((key, read(str, entry, f"{name}.{shown(key)}")) for key, entry in value.items())
         if hint == tuple[str, ...]:
-            _require(isinstance(value, list), name, 'a list such as ["one", "two"]', value)
-            return tuple(convert(str, entry, f"each entry of {name}") for entry in value)
-        if hint == tuple[tuple[str, str], ...]:
-            _require(isinstance(value, dict), name, f"a section, written [{name}]", value)
-            return tuple((key, convert(str, entry, f"{name}.{_show(key)}")) for key, entry in value.items())
+            return tuple(read(str, entry, f"each entry of {name}") for entry in checked(value, list, name))
         if hint is Path:
-            text = convert(str, value, name)
+            text = read(str, value, name)
             return Path.home() / text[2:] if text.startswith("~/") else folder / text
-        _require(type(value) is hint or (hint is float and type(value) is int), name, _NAMES[hint], value)
-        _require(hint is not str or "\0" not in value, name, "text without null characters", value)
-        return value
+        if isinstance(value, str) and "\0" in value:
+            raise mistake(name, "text without null characters", value)
+        return checked(value.lower() if get_origin(hint) is Literal and isinstance(value, str) else value, hint, name)
 
-    def section(kind: Any, table: dict[str, Any], prefix: str) -> Any:
-        hints = _hints(kind)
+    def section(hint: Any, table: dict[str, Any], prefix: str) -> Any:
+        known = _settings(hint)
         for key in table:
-            if key not in hints:
-                raise UserError(f"unknown setting {_show(prefix + key)}; {_nearest(prefix, key, known)}")
-        return kind(**{key: convert(hints[key], value, prefix + key) for key, value in table.items()})
+            if key not in known:
+                raise UserError(f"unknown setting {shown(prefix + key)}; did you mean {_nearest(kind, prefix, key)}?")
+        return hint(**{known[key].name: read(known[key].type, value, prefix + key) for key, value in table.items()})
 
-    result: T = section(kind, table, "")
-    return result
+    return section(kind, table, "")
 
 
 def setting_names(kind: Any, prefix: str = "") -> Iterator[str]:
-    for name, hint in _hints(kind).items():
-        yield prefix + name
-        if dataclasses.is_dataclass(hint):
-            yield from setting_names(hint, f"{prefix}{name}.")
+    for key, field in _settings(kind).items():
+        yield prefix + key
+        if is_dataclass(field.type):
+            yield from setting_names(field.type, f"{prefix}{key}.")
 
 
-def _hints(kind: Any) -> dict[str, Any]:
-    hints = get_type_hints(kind)
-    return {field.name: hints[field.name] for field in dataclasses.fields(kind) if field.metadata != NOT_A_SETTING}
+def _settings(kind: Any) -> dict[str, Field[Any]]:
+    named = {field.name: field for field in fields(kind) if field.metadata != NOT_A_SETTING}
+    return {key: named[name] for key, name in KEYS[kind].items()} if kind in KEYS else named
 
 
-def _nearest(prefix: str, key: str, known: list[str]) -> str:
-    def likeness(name: str) -> tuple[float, bool]:
-        section, dot, leaf = name.rpartition(".")
-        return difflib.SequenceMatcher(None, key[:100].lower(), leaf).ratio(), section + dot == prefix
-
-    best = max(known, key=likeness)
-    section, dot, leaf = best.rpartition(".")
+def _nearest(kind: Any, prefix: str, key: str) -> str:
+    section, dot, leaf = max(
+        (name.rpartition(".") for name in setting_names(kind)),
+        key=lambda parts: (SequenceMatcher(None, key[:100].lower(), parts[2]).ratio(), parts[0] + parts[1] == prefix),
+    )
     if section + dot == prefix:
-        return f'did you mean "{leaf}"?'
-    return f'did you mean "{leaf}" ' + (f"under [{section}]?" if section else "at the top, outside any section?")
-
-
-def _one_of(hint: Any) -> str:
-    return "one of " + ", ".join(map(_show, get_args(hint)))
-
-
-def _require(holds: bool, name: str, expected: str, value: object) -> None:
-    if not holds:
-        raise UserError(f"{name} must be {expected}, not {_show(value)}")
-
-
-def _show(value: object) -> str:
-    shown = json.dumps(value, default=str, ensure_ascii=False)
-    return shown if len(shown) <= 60 else shown[:59] + "…"
+        return f'"{leaf}"'
+    return f'"{leaf}" under [{section}]' if section else f'"{leaf}" at the top, outside any section'

@@ -159,10 +159,9 @@ def clear() -> int:
 
 
 def _read(path: Path) -> str | None:
-    try:
+    with suppress(FileNotFoundError):
         return path.read_bytes().decode(errors="ignore")  # a full disk can cut a character in two
-    except FileNotFoundError:
-        return None
+    return None
 
 
 def _delete(path: Path) -> None:
@@ -174,8 +173,6 @@ def _files() -> list[tuple[datetime, Path]]:
     """Newest first. Files with other names are not ours, and are left alone."""
     files = []
     for path in folder().glob("*.txt"):
-        try:
+        with suppress(ValueError):
             files.append((datetime.strptime(path.name, _NAME).replace(tzinfo=UTC), path))
-        except ValueError:
-            continue
     return sorted(files, reverse=True)

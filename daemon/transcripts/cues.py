@@ -6,7 +6,7 @@ from dataclasses import replace
 from unicodedata import east_asian_width
 
 from parakeet_live.daemon.transcripts.transcript import join, merged, split_sentences
-from parakeet_live.streaming.events import Token
+from parakeet_live.streaming.events import Span
 
 LINE_COLUMNS = 42
 MAX_CUE_S = 7.0
@@ -16,7 +16,7 @@ CUE_PAUSE_S = 1.5  # a cue never spans a longer one: it would show words well be
 MARKS = tuple(",;:–—，、；：")
 
 
-def cues(words: Sequence[Token]) -> list[Token]:
+def cues(words: Sequence[Span]) -> list[Span]:
     """In order and never overlapping. A cue's text has a newline between its two lines."""
     parts = [part for word in words for part in _narrow(word)]
     spoken = [
@@ -24,7 +24,7 @@ def cues(words: Sequence[Token]) -> list[Token]:
         for sentence in split_sentences(parts)
         for group in _cut(sentence)
     ]
-    shown: list[Token] = []
+    shown: list[Span] = []
     for index, cue in enumerate(spoken):
         start = max(cue.start, shown[-1].end) if shown else cue.start
         end = max(cue.end, start + max(MIN_CUE_S, _columns(cue.text) / COLUMNS_PER_SECOND))
@@ -38,19 +38,19 @@ def _columns(text: str) -> int:
     return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
 
 
-def _narrow(word: Token) -> list[Token]:
+def _narrow(word: Span) -> list[Span]:
     """Chinese and Japanese come as whole phrases. Those are cut at marks or by length, and share the time evenly."""
     text = " ".join(word.text.split())
     if _columns(text) <= LINE_COLUMNS or _columns(text) == len(text):
         return [replace(word, text=text)] if text else []
     step = (word.end - word.start) / len(text)
     return [
-        Token(part[0], word.start + part.start() * step, word.start + part.end() * step, word.confidence)
+        Span(part[0], word.start + part.start() * step, word.start + part.end() * step, word.confidence)
         for part in re.finditer(r".[^，、。！？]{0,9}[，、。！？]?", text)
     ]
 
 
-def _lines(words: Sequence[Token]) -> str | None:
+def _lines(words: Sequence[Span]) -> str | None:
     """One line, or two of similar length; None if the words do not fit."""
     texts = [word.text for word in words]
     width = _columns(join(texts))
@@ -67,7 +67,7 @@ def _lines(words: Sequence[Token]) -> str | None:
     return "\n".join(min(fitting, key=cost)) if fitting else None
 
 
-def _cut(words: list[Token]) -> list[list[Token]]:
+def _cut(words: list[Span]) -> list[list[Span]]:
     """Halves a sentence until the parts fit, preferring a mark or a pause to the exact middle."""
     pauses = {cut: words[cut].start - words[cut - 1].end for cut in range(1, len(words))}
     brief = words[-1].end - words[0].start <= MAX_CUE_S

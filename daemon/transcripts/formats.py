@@ -7,7 +7,7 @@ from typing import Any
 
 from parakeet_live.daemon.transcripts.cues import cues
 from parakeet_live.daemon.transcripts.transcript import Transcript, join
-from parakeet_live.streaming.events import Token
+from parakeet_live.streaming.events import Span
 
 PARAGRAPH_PAUSE_S = 1.0
 SHORT_PARAGRAPH, LONG_PARAGRAPH = 400, 1000  # characters
@@ -47,13 +47,13 @@ def as_srt(transcript: Transcript) -> str:
     # SubRip has no escapes, and players take anything in angle brackets or braces for styling.
     plain = str.maketrans("<>{}", "‹›()")
     return "".join(
-        f"{number}\n{_span(cue, ',')}\n{cue.text.translate(plain)}\n\n"
+        f"{number}\n{_timing(cue, ',')}\n{cue.text.translate(plain)}\n\n"
         for number, cue in enumerate(cues(transcript.words), 1)
     )
 
 
 def as_vtt(transcript: Transcript) -> str:
-    body = "".join(f"{_span(cue, '.')}\n{html.escape(cue.text, quote=False)}\n\n" for cue in cues(transcript.words))
+    body = "".join(f"{_timing(cue, '.')}\n{html.escape(cue.text, quote=False)}\n\n" for cue in cues(transcript.words))
     return f"WEBVTT\n\n{body}"
 
 
@@ -66,12 +66,12 @@ FORMATS: dict[str, Callable[[Transcript, str], str]] = {
 }
 
 
-def _fields(token: Token) -> dict[str, Any]:
-    numbers = {"start": token.start, "end": token.end, "confidence": token.confidence}
-    return {"text": token.text} | {key: round(float(value), 3) for key, value in numbers.items()}
+def _fields(span: Span) -> dict[str, Any]:
+    numbers = {"start": span.start, "end": span.end, "confidence": span.confidence}
+    return {"text": span.text} | {key: round(float(value), 3) for key, value in numbers.items()}
 
 
-def _span(cue: Token, point: str) -> str:
+def _timing(cue: Span, point: str) -> str:
     def clock(seconds: float) -> str:
         whole, milliseconds = divmod(round(max(seconds, 0) * 1000), 1000)
         return f"{whole // 3600:02}:{whole // 60 % 60:02}:{whole % 60:02}{point}{milliseconds:03}"

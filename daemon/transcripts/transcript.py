@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import geometric_mean
 
 from parakeet_live.daemon.printable import printable
-from parakeet_live.streaming.events import Event, Final, Notice, Token
+from parakeet_live.streaming.events import Event, Final, Notice, Span
 
 SENTENCE_PAUSE_S = 0.8  # ends a sentence of a model that writes no punctuation
 LONG_PAUSE_S = 3.0  # ends any sentence
@@ -22,7 +22,7 @@ RUN_TOGETHER = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff01-\uff9f]")
 @dataclass(frozen=True)
 class Transcript:
     text: str
-    words: tuple[Token, ...]
+    words: tuple[Span, ...]
     warnings: tuple[str, ...] = ()  # of speech that gave no words, and sound that could not be decoded
 
     @classmethod
@@ -34,7 +34,7 @@ class Transcript:
         return cls(printable(join(final.text for final in finals)), words, warnings)
 
     @property
-    def sentences(self) -> list[Token]:
+    def sentences(self) -> list[Span]:
         """Each with the span of its words and the geometric mean of their confidences."""
         return [merged(words) for words in split_sentences(self.words)]
 
@@ -48,12 +48,12 @@ def join(texts: Iterable[str]) -> str:
     return "".join(parts)
 
 
-def merged(words: Sequence[Token]) -> Token:
+def merged(words: Sequence[Span]) -> Span:
     confidence = geometric_mean(max(word.confidence, 1e-6) for word in words)
-    return Token(join(word.text for word in words), words[0].start, words[-1].end, confidence)
+    return Span(join(word.text for word in words), words[0].start, words[-1].end, confidence)
 
 
-def split_sentences(words: Sequence[Token]) -> list[list[Token]]:
+def split_sentences(words: Sequence[Span]) -> list[list[Span]]:
     pause_s = LONG_PAUSE_S if any(CLOSING.search(word.text) for word in words) else SENTENCE_PAUSE_S
     sentences = [[words[0]]] if words else []
     for word, following in pairwise(words):
@@ -66,7 +66,7 @@ def split_sentences(words: Sequence[Token]) -> list[list[Token]]:
     return [part for sentence in sentences for part in _bounded(sentence)]
 
 
-def _bounded(words: list[Token]) -> list[list[Token]]:
+def _bounded(words: list[Span]) -> list[list[Span]]:
     """Speech that runs on is cut at its longest pause, away from the ends."""
     if len(words) < 2 or words[-1].end - words[0].start <= MAX_SENTENCE_S:
         return [words]

@@ -4,7 +4,7 @@ from copy import copy
 from dataclasses import replace
 from typing import Literal
 
-from parakeet_live.streaming.events import Event, Final, Partial, Token
+from parakeet_live.streaming.events import Event, Final, Partial, Span, Token
 from parakeet_live.streaming.text.languages import ENGLISH, NOT_ENGLISH, NOT_ONLY_ENGLISH
 from parakeet_live.streaming.text.pieces import STOPS, Piece, cut
 from parakeet_live.streaming.text.rules import Match, Phrases, TextRules, phrases_for
@@ -153,15 +153,15 @@ def _tongue(piece: Piece) -> Tongue:
     return "English" if piece.key in ENGLISH and piece.text.islower() else None
 
 
-def _words(tokens: list[Token]) -> tuple[Token, ...]:
+def _words(tokens: list[Token]) -> tuple[Span, ...]:
     """Joins marks to their words. A line break separates words and is not one."""
-    words: list[Token] = []
+    words: list[Span] = []
     joins = False
     for token in tokens:
         if text := token.text.strip():
             if joins and not token.text[0].isspace():
                 words[-1] = replace(words[-1], text=words[-1].text + text)
             else:
-                words.append(replace(token, text=text))
+                words.append(Span(text, token.start, token.end, token.confidence))
         joins = not token.text[-1].isspace()
     return tuple(words)

@@ -20,8 +20,9 @@ from parakeet_live.daemon import limits
 from parakeet_live.daemon.protocol import encode, parse_command, parse_stream_command, to_event, to_message
 from parakeet_live.daemon.server.sockets import chosen
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted, Token
+from parakeet_live.streaming.events import Final, Notice, Partial, Span, SpeechStarted, Token
 from parakeet_live.streaming.options import Options
+from tests.daemon import protocol_schema
 from tests.daemon.tones import pcm, save, tones
 from tests.daemon_fixtures import schema, wait_until
 
@@ -82,9 +83,29 @@ def test_each_malformed_message_gets_an_error_and_the_socket_still_works(toned, 
     toned.client.command("cancel")
 
 
+@pytest.mark.parametrize(
+    ("parse", "message", "cause"),
+    [
+        (parse_command, {"type": "go"}, "type is one of start, stop, toggle, cancel"),
+        (parse_command, {"type": "start", "owner": ""}, "owner must be 1 to 200 characters long"),
+        (parse_command, {"type": "start", "owner": 7}, "owner must be text in quotes, not 7"),
+        (parse_command, {"type": "start", "verbatim": 1}, "verbatim must be true or false, not 1"),
+        (parse_stream_command, {"type": "options", "vocabulary": [1]}, "vocabulary must be a list such as"),
+        (parse_stream_command, {"type": "options", "end_pause_s": True}, "end_pause_s must be a number, not true"),
+    ],
+)
+def test_a_refusal_names_the_field_and_what_it_may_be(parse, message, cause):
+    with pytest.raises(UserError, match=cause):
+        parse(json.dumps(message))
+
+
+def test_the_published_schema_is_that_of_the_types():
+    assert protocol_schema.FILE.read_text() == protocol_schema.text(), "run python -m tests.daemon.protocol_schema"
+
+
 def test_events_survive_the_wire():
-    word = Token(" Grüße", 0.08, 0.4, 0.5)
-    for event in SpeechStarted(1, 0.5), Partial(1, (word,), " an"), Final(1, "Grüße", (word,), 0, 1), Notice("a", "b"):
+    token, word = Token(" Grüße", 0.08, 0.4, 0.5), Span("Grüße", 0.08, 0.4, 0.5)
+    for event in SpeechStarted(1, 0.5), Partial(1, (token,), " a"), Final(1, "Grüße", (word,), 0, 1), Notice("a", "b"):
         schema().validate(message := json.loads(encode(to_message(event))))
         assert to_event(message) == event
 

@@ -14,7 +14,7 @@ from parakeet_live.daemon.commands import transcribe
 from parakeet_live.daemon.terminal.plain import SavedCaptions
 from parakeet_live.daemon.transcripts import FORMATS, Transcript
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.events import Final, Token
+from parakeet_live.streaming.events import Final, Span
 from tests.files.test_audio import wav
 from tests.fixtures import CHECKPOINTS
 
@@ -101,7 +101,7 @@ def test_words_after_a_gap_of_a_year_keep_their_times(tiny, speech):
 
 def test_escape_characters_reach_neither_errors_nor_subtitles(run):
     assert "\x1b" not in run("silent.wav", "-o", "gone\x1b[2J/a.txt")[2]
-    transcript = Transcript.of([Final(0, "a\x1b[2J", (Token("a\x1b[2J", 0, 1, 1),))])
+    transcript = Transcript.of([Final(0, "a\x1b[2J", (Span("a\x1b[2J", 0, 1, 1),))])
     assert not any("\x1b" in write(transcript, "a") for write in FORMATS.values())
 
 

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, as_srt, as_vtt, cues
-from parakeet_live.streaming.events import Final, Token
+from parakeet_live.streaming.events import Final, Span
 
 
 def spoken(text, start=0.0):
@@ -18,7 +18,7 @@ def spoken(text, start=0.0):
     words = []
     for word in text.split():
         if word != "|":
-            words.append(Token(word, start, start + 0.3, 0.9))
+            words.append(Span(word, start, start + 0.3, 0.9))
         start += 1.0 if word == "|" else 0.3
     return Transcript(" ".join(word.text for word in words), tuple(words))
 
@@ -42,13 +42,13 @@ def test_sentences(text, sentences):
 
 def test_a_sentence_spans_its_words_and_has_their_geometric_mean_confidence():
     finals = [
-        Final(0, "Good", (Token("Good", 1, 2, 0.9),)),
+        Final(0, "Good", (Span("Good", 1, 2, 0.9),)),
         Final(1, "", ()),
-        Final(2, "day.", (Token("day.", 2, 4, 0.4),)),
+        Final(2, "day.", (Span("day.", 2, 4, 0.4),)),
     ]
     transcript = Transcript.of(finals)
     assert transcript.text == "Good day."
-    assert transcript.sentences == [Token("Good day.", 1, 4, pytest.approx(0.6))]
+    assert transcript.sentences == [Span("Good day.", 1, 4, pytest.approx(0.6))]
 
 
 def test_speech_with_no_mark_or_pause_still_has_bounded_sentences():
@@ -65,7 +65,7 @@ def test_cues_break_at_commas_and_balance_their_lines():
 
 def test_a_long_phrase_without_spaces_is_cut_to_fit():
     text = "今日はとても良い天気ですね、散歩に行きましょう" * 4
-    lines = [line for cue in cues([Token(text, 0, 20, 1)]) for line in cue.text.split("\n")]
+    lines = [line for cue in cues([Span(text, 0, 20, 1)]) for line in cue.text.split("\n")]
     assert "".join(lines) == text and max(map(len, lines)) <= 21
 
 
@@ -80,7 +80,7 @@ WORD = st.tuples(
 def test_cues_keep_every_word_and_stay_readable(items):
     words, time = [], 0
     for text, length, pause in items:
-        words.append(Token(text, time, time + length, 1))
+        words.append(Span(text, time, time + length, 1))
         time += length + pause
     shown = cues(words)
     assert " ".join(cue.text for cue in shown).split() == [word.text for word in words]

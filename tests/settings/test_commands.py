@@ -26,6 +26,12 @@ def test_config_is_created_once_edited_and_checked(home):
     assert path.read_text().endswith("prot = 1\n")
 
 
+def test_the_vocabulary_is_printed_one_phrase_a_line_without_control_characters(home):
+    (home / "config.toml").write_text('[recognition]\nvocabulary = ["a\\u001b[2J", "b\\nc\\u009b"]')
+    (home / "vocabulary.txt").write_text("d\x1b]0;e\x07")
+    assert run("config", "vocabulary").stdout.splitlines() == ["a [2J", "b c ", "d]0", "e"]
+
+
 @pytest.mark.parametrize(("typed", "meant"), [("transcibe", "transcribe"), (__file__, "transcribe FILE")])
 def test_an_unknown_command_gets_the_nearest(typed, meant):
     result = run(typed)

@@ -3,14 +3,15 @@ import json
 import os
 import random
 import re
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import pytest
 
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.config.keys import KEYS
 from parakeet_live.daemon.config.schema import MAX_FILE_BYTES, TEMPLATE, Config, load_config, parse_config, stamps
-from parakeet_live.daemon.config.tables import setting_names
+from parakeet_live.daemon.config.tables import read_settings, setting_names
 from parakeet_live.models.errors import UserError
 
 EVERYTHING = re.sub(r"(?m)^#(?=\S)", "", TEMPLATE.read_text("utf-8"))
@@ -108,6 +109,24 @@ def test_flags_lie_over_the_file_and_saving_any_file_shows(home):
         before = stamps(config.files)
         (home / name).write_text("")
         assert stamps(config.files) != before
+
+
+def test_a_flag_has_the_range_of_its_setting():
+    with pytest.raises(UserError, match="port must be from 0 to 65535"):
+        configured(argparse.Namespace(port=70_000))
+
+
+def test_a_key_outlives_the_name_of_its_field_and_a_new_field_is_no_key(monkeypatch, home):
+    @dataclass
+    class Section:
+        renamed: int = 1
+        internal: int = 1
+
+    monkeypatch.setitem(KEYS, Section, {"beam": "renamed"})
+    assert read_settings(Section, {"beam": 5}, home) == Section(renamed=5)
+    for key in ("renamed", "internal"):
+        with pytest.raises(UserError, match="unknown setting"):
+            read_settings(Section, {key: 5}, home)
 
 
 def test_a_model_beside_the_file_is_found_by_its_bare_name(home):

@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable
 from typing import Any
 
 from parakeet_live.daemon.transcripts import Transcript
-from parakeet_live.streaming.events import Notice, Token
+from parakeet_live.streaming.events import Notice, Span, Token
 
 Json = dict[str, Any]
 
@@ -38,18 +38,18 @@ def verbose(transcript: Transcript, seconds: float, language: str | None, granul
         "usage": usage(seconds),
     }
     if "word" in granularities:
-        reply["words"] = [{"word": word.text, **_span(word)} for word in transcript.words]
+        reply["words"] = [{"word": word.text, **_times(word)} for word in transcript.words]
     if "segment" in granularities:
         reply["segments"] = [_segment(index, sentence) for index, sentence in enumerate(transcript.sentences)]
     return reply
 
 
-def _segment(index: int, sentence: Token) -> Json:
+def _segment(index: int, sentence: Span) -> Json:
     encoded = sentence.text.encode()
     return {
         "id": index,
         "seek": round(sentence.start * 100),
-        **_span(sentence),
+        **_times(sentence),
         "text": f" {sentence.text}",  # as Whisper writes it, since tools join segments with nothing between
         "tokens": [],  # ids in Whisper's vocabulary, which this model does not have
         "temperature": 0.0,
@@ -59,9 +59,9 @@ def _segment(index: int, sentence: Token) -> Json:
     }
 
 
-def _span(token: Token) -> Json:
-    return {"start": round(float(token.start), 3), "end": round(float(token.end), 3)}
+def _times(span: Span) -> Json:
+    return {"start": round(float(span.start), 3), "end": round(float(span.end), 3)}
 
 
-def _logprob(token: Token) -> float:
-    return round(math.log(max(token.confidence, 1e-9)), 4)
+def _logprob(scored: Token | Span) -> float:
+    return round(math.log(max(scored.confidence, 1e-9)), 4)

@@ -5,13 +5,14 @@ import json
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, Self
+from typing import Annotated, Any, Literal, Self, TypedDict
 
 import numpy as np
 
 from parakeet_live.daemon.audio import PcmDecoder
 from parakeet_live.daemon.server.hints import hinted
 from parakeet_live.daemon.server.openai.replies import Json
+from parakeet_live.daemon.validation import between, checked
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.options import MAX_VOCABULARY, Options
@@ -30,9 +31,10 @@ def parse(text: str | None) -> Json:
     if text.count(",") > MAX_VALUES:
         raise UserError(f"a message may hold at most {MAX_VALUES} values")
     try:
-        return _object(json.loads(text), "a message")
+        message: Json = checked(json.loads(text), Json, "a message")
     except (ValueError, RecursionError):
         raise UserError("the message is not valid JSON") from None
+    return message
 
 
 def audio_of(message: Json) -> bytes:
@@ -43,6 +45,12 @@ def audio_of(message: Json) -> bytes:
     if len(audio) > MAX_AUDIO_BYTES:
         raise UserError(f"a message may hold at most {MAX_AUDIO_BYTES >> 20} MiB of audio")
     return audio
+
+
+class TurnDetection(TypedDict, total=False):
+    type: Literal["server_vad", "semantic_vad"]
+    threshold: Annotated[float, between(0, 1)] | None
+    silence_duration_ms: Annotated[float, between(0, 10_000)] | None
 
 
 @dataclass(frozen=True)
@@ -58,22 +66,23 @@ class Session:
 
     def updated(self, fields: object) -> Self:
         """What a session.update leaves out stays as it is."""
-        session = _object(fields, "session")
+        session = checked(fields, Json, "session")
         if session.get("type", "transcription") != "transcription":
             raise UserError("session.type must be transcription: this server only transcribes")
-        audio = _object(_object(session.get("audio") or {}, "session.audio").get("input") or {}, "session.audio.input")
+        audio = checked(session.get("audio") or {}, Json, "session.audio")
+        audio = checked(audio.get("input") or {}, Json, "session.audio.input")
         changes: Json = {}
         if "include" in session:
             changes["logprobs"] = isinstance(session["include"], list) and LOGPROBS in session["include"]
         if audio.get("format") is not None:
-            changes["format"] = _format(_object(audio["format"], "format"))
-        hints = _object(audio.get("transcription") or {}, "transcription")
+            changes["format"] = _format(checked(audio["format"], Json, "format"))
+        hints = checked(audio.get("transcription") or {}, Json, "transcription")
         if "language" in hints or "languages" in hints:
             changes["languages"] = [hints["language"]] if hints.get("language") else hints.get("languages")
         if "keywords" in hints:
             changes["keywords"] = hints["keywords"]
         if "turn_detection" in audio:
-            changes |= _detection(audio["turn_detection"])
+            changes |= _detection(checked(audio["turn_detection"], TurnDetection | None, "turn_detection"))
         elif hints.get("model") in MANUAL_MODELS:
             changes["detection"] = None
         return replace(self, **changes)
@@ -124,12 +133,6 @@ def _g711_table(codec: str) -> np.ndarray:
     return np.array(frame.to_ndarray()[0], "<i2")
 
 
-def _object(value: object, name: str) -> Json:
-    if not isinstance(value, dict):
-        raise UserError(f"{name} must be a JSON object")
-    return value
-
-
 def _format(fields: Json) -> str:
     kind: str = fields.get("type", PCM)
     if kind not in [PCM, *G711_CODECS] or (kind == PCM and fields.get("rate", PCM_RATE) != PCM_RATE):
@@ -137,22 +140,13 @@ def _format(fields: Json) -> str:
     return kind
 
 
-def _detection(value: object) -> Json:
-    if value is None:
+def _detection(fields: TurnDetection | None) -> Json:
+    if fields is None:
         return {"detection": None}
-    fields = _object(value, "turn_detection")
-    changes = {"detection": fields.get("type", "server_vad")}
-    if changes["detection"] not in ("server_vad", "semantic_vad"):
-        raise UserError("turn_detection must be null, or have the type server_vad or semantic_vad")
+    changes: Json = {"detection": fields.get("type", "server_vad")}
     # Any value that OpenAI takes is moved into the range that works here, and session.updated shows the result.
-    if fields.get("threshold") is not None:
-        changes["threshold"] = min(max(_number(fields, "threshold", 1), 0.05), 0.95)
-    if fields.get("silence_duration_ms") is not None:
-        changes["silence_ms"] = max(round(_number(fields, "silence_duration_ms", 10_000)), 200)
+    if (threshold := fields.get("threshold")) is not None:
+        changes["threshold"] = min(max(threshold, 0.05), 0.95)
+    if (silence_ms := fields.get("silence_duration_ms")) is not None:
+        changes["silence_ms"] = max(round(silence_ms), 200)
     return changes
-
-
-def _number(fields: Json, name: str, most: int) -> float:
-    if type(fields[name]) not in (int, float) or not 0 <= fields[name] <= most:
-        raise UserError(f"{name} must be a number from 0 to {most}")
-    return float(fields[name])
