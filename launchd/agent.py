@@ -10,8 +10,8 @@ from pathlib import Path
 
 import psutil
 
+from parakeet_live.daemon.system.programs import Result, attempt, require
 from parakeet_live.launchd.bundle import Bundle, launcher_environment
-from parakeet_live.launchd.tools import Result, attempt, require
 from parakeet_live.models.errors import UserError
 
 TEMPLATE = Path(__file__).with_name("agent.plist")

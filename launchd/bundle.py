@@ -10,7 +10,7 @@ import shutil
 import sys
 from pathlib import Path
 
-from parakeet_live.launchd.tools import attempt, require
+from parakeet_live.daemon.system.programs import attempt, require
 
 INFO = Path(__file__).with_name("Info.plist")
 IDENTIFIER: str = plistlib.loads(INFO.read_bytes())["CFBundleIdentifier"]

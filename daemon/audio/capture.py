@@ -11,7 +11,7 @@ from typing import Protocol
 import numpy as np
 
 from parakeet_live.daemon.audio import Resampler
-from parakeet_live.daemon.audio.playback import BLOCK_S, Source
+from parakeet_live.daemon.audio.playback import BLOCK_S, AudioSource
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
 
@@ -30,10 +30,10 @@ SILENT_CAUSES = (
 )
 
 
-class Listener(Protocol):
+class CaptureSink(Protocol):
     @property
     def speaking(self) -> bool: ...
-    def hear(self, samples: Floats) -> None: ...
+    def put(self, samples: Floats) -> None: ...
     def found(self, device: str) -> None: ...
     def lost(self) -> None: ...
     def level(self, dbfs: float) -> None: ...
@@ -61,16 +61,16 @@ class Loudness:
 
 
 class Capture:
-    def __init__(self, source: Source, device: str | None, channel: int | None, listener: Listener) -> None:
-        self._source, self._device, self._channel, self._listener = source, device, channel, listener
+    def __init__(self, source: AudioSource, device: str | None, channel: int | None, sink: CaptureSink) -> None:
+        self._source, self._device, self._channel, self._sink = source, device, channel, sink
         self._deadline: asyncio.Timeout | None = None
         self._stopping = self._receiving = False
         self._stopped_at, self._tail_s = math.inf, 0.0
-        self._heard_at: float | None = None
+        self._received_at: float | None = None
         self._zeros_s, self._zeros_allowed_s = 0.0, ZEROS_AT_FIRST_S
 
     def stop(self, tail: bool) -> None:
-        """Ends `run` within a fixed time, in any state. With `tail`, a word that is still sounding is heard out."""
+        """Ends `run` within a fixed time, in any state. With `tail`, a word that is still sounding is kept whole."""
         self._stopping, self._stopped_at = True, min(self._stopped_at, time.monotonic())
         if self._deadline and not self._deadline.expired():
             at = asyncio.get_running_loop().time() + (MAX_TAIL_S + 0.2 if tail and self._receiving else 0)
@@ -94,12 +94,12 @@ class Capture:
         except UserError as error:
             if self._stopping:
                 return False
-            if not self._source.live or self._heard_at is None or time.monotonic() - self._heard_at > GIVE_UP_S:
+            if not self._source.live or self._received_at is None or time.monotonic() - self._received_at > GIVE_UP_S:
                 raise
             if self._receiving:
                 self._receiving = False
-                self._listener.warn("microphone_lost", f"{error}; trying to reopen it")
-                self._listener.lost()
+                self._sink.warn("microphone_lost", f"{error}; trying to reopen it")
+                self._sink.lost()
             else:
                 await asyncio.sleep(RETRY_S)
             return True
@@ -110,20 +110,20 @@ class Capture:
         try:
             async with aclosing(self._source.blocks(self._device, self._channel, self._urgent)) as blocks:
                 async for samples, rate, device, captured_at, overflowed in blocks:
-                    self._heard_at, seconds = time.monotonic(), len(samples) / rate
+                    self._received_at, seconds = time.monotonic(), len(samples) / rate
                     if resample is None:
                         resample, self._receiving = Resampler(rate), True
-                        self._listener.found(device)
+                        self._sink.found(device)
                     elif overflowed and not warned:
                         warned = True
-                        self._listener.warn("audio_dropped", f"the machine was too busy, and {device} dropped audio")
-                    self._listener.hear(resample(samples))
+                        self._sink.warn("audio_dropped", f"the machine was too busy, and {device} dropped audio")
+                    self._sink.put(resample(samples))
                     if loudness.add(samples) > SILENT_DBFS or samples.any():
                         self._zeros_s, self._zeros_allowed_s = 0.0, ZEROS_LATER_S
                     elif self._source.live:
                         self._count_zeros(seconds, device)
                     if (unmetered_s := unmetered_s + seconds) >= LEVEL_EVERY_S:
-                        self._listener.level(loudness.recent_peak(LEVEL_EVERY_S))
+                        self._sink.level(loudness.recent_peak(LEVEL_EVERY_S))
                         unmetered_s = 0.0
                     if captured_at >= self._stopped_at:
                         self._tail_s += seconds
@@ -131,13 +131,13 @@ class Capture:
                             return
         finally:
             if resample:
-                self._listener.hear(resample(np.empty(0, np.float32), last=True))
+                self._sink.put(resample(np.empty(0, np.float32), last=True))
 
     def _urgent(self) -> bool:
-        return self._stopping or not self._receiving or self._listener.speaking
+        return self._stopping or not self._receiving or self._sink.speaking
 
     def _count_zeros(self, seconds: float, device: str) -> None:
         self._zeros_s += seconds
         if self._zeros_s >= self._zeros_allowed_s:
             self._zeros_allowed_s = math.inf
-            self._listener.warn("microphone_silent", f"{device} gives only silence: {SILENT_CAUSES}")
+            self._sink.warn("microphone_silent", f"{device} gives only silence: {SILENT_CAUSES}")

@@ -11,6 +11,7 @@ from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
+from parakeet_live.daemon.system.programs import attempt
 from parakeet_live.models.errors import UserError
 
 # Under PulseAudio or PipeWire, PortAudio sees one ALSA device for the whole server; a variable picks the source.
@@ -128,9 +129,4 @@ def _in_english() -> dict[str, str]:
 
 
 def _pactl(*words: str) -> str:
-    try:
-        return subprocess.run(["pactl", *words], capture_output=True, timeout=3, env=_in_english()).stdout.decode(
-            errors="replace"
-        )
-    except subprocess.TimeoutExpired:
-        raise UserError("the sound server does not answer") from None
+    return attempt("pactl", *words, environment=_in_english(), timeout_s=3).stdout.decode(errors="replace")

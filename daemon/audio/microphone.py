@@ -13,6 +13,7 @@ import numpy as np
 
 from parakeet_live.daemon.audio import devices
 from parakeet_live.daemon.audio.playback import BLOCK_S, Block
+from parakeet_live.daemon.system.loops import post
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
 
@@ -23,7 +24,7 @@ STUCK_S = 30.0
 LAST_CALLBACK_S = 0.5
 # CoreAudio makes the latency its buffer, and would deliver in bursts of that length. ALSA needs the slack.
 LATENCY_S = BLOCK_S if sys.platform == "darwin" else 3 * BLOCK_S
-RESTING_BLOCKS = 7  # waking for each block of silence would cost more than hearing it
+RESTING_BLOCKS = 7  # waking for each block of silence would cost more than recognising it
 
 
 class ChannelPicker:
@@ -117,8 +118,7 @@ class Microphone:
         def callback(frames: Floats, _count: int, _times: object, status: Any) -> None:
             gathered.append((frames.copy(), time.monotonic(), status.input_overflow))
             if len(gathered) >= RESTING_BLOCKS or urgent():
-                with suppress(RuntimeError):  # the loop has closed
-                    loop.call_soon_threadsafe(queue.put_nowait, gathered.copy())
+                post(loop, queue.put_nowait, gathered.copy())
                 gathered.clear()
 
         opening = self._run(lambda: self._open(name, channel, callback))

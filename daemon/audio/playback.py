@@ -4,11 +4,11 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncGenerator, Callable
-from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from parakeet_live.daemon.audio import read_blocks
+from parakeet_live.daemon.system.loops import post
 from parakeet_live.models.spec import RATE, Floats
 
 BLOCK_S = 0.02
@@ -22,7 +22,7 @@ class Block(NamedTuple):
     overflowed: bool = False  # the device had to drop audio before this block
 
 
-class Source(Protocol):
+class AudioSource(Protocol):
     live: bool  # it can be lost and found again, and exact silence from it is a fault
 
     def blocks(
@@ -39,24 +39,17 @@ class FileSource:
 
     live = False
 
-    def __init__(self, path: str) -> None:
-        self._path = path
-
-    def check(self, channel: int | None) -> None:
+    def __init__(self, path: str, channel: int | None = None) -> None:
         """Raises UserError now, before a model is loaded, if it is not audio. A pipe can be read only once."""
-        path = Path(self._path)
-        if self._path != "-" and not path.is_fifo():
-            next(read_blocks(path, channel), None)
+        self._path = path
+        if path != "-" and not Path(path).is_fifo():
+            next(read_blocks(Path(path), channel), None)
 
     async def blocks(self, _name: str | None, channel: int | None, _urgent: object) -> AsyncGenerator[Block, None]:
         loop, stop = asyncio.get_running_loop(), threading.Event()
         queue: asyncio.Queue[Block | Exception | None] = asyncio.Queue()
 
         label = "standard input" if self._path == "-" else Path(self._path).name.encode(errors="replace").decode()
-
-        def post(item: Block | Exception | None) -> None:
-            with suppress(RuntimeError):  # the loop has closed
-                loop.call_soon_threadsafe(queue.put_nowait, item)
 
         def play() -> None:
             size, due_at = round(BLOCK_S * RATE), time.monotonic()
@@ -68,10 +61,10 @@ class FileSource:
                         due_at += len(piece := block[at : at + size]) / RATE
                         if stop.wait(due_at - time.monotonic()):
                             return
-                        post(Block(piece, RATE, label, time.monotonic()))
-                post(None)
+                        post(loop, queue.put_nowait, Block(piece, RATE, label, time.monotonic()))
+                post(loop, queue.put_nowait, None)
             except Exception as error:
-                post(error)
+                post(loop, queue.put_nowait, error)
 
         threading.Thread(target=play, name="input", daemon=True).start()
         try:

@@ -1,7 +1,5 @@
 """The default command: live captions, from the running daemon if there is one."""
 
-from __future__ import annotations
-
 import argparse
 import logging
 import os
@@ -13,18 +11,15 @@ from collections.abc import Callable, Iterator
 from contextlib import ExitStack
 from pathlib import Path
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, Literal, NoReturn
+from typing import Literal, NoReturn, Protocol
 
-from parakeet_live.daemon.client import Client, Connection, NotRunning
+from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.commands.audio_flags import add_audio_arguments, add_connect_argument, leave_after
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
-from parakeet_live.daemon.config.live import LiveConfig
-from parakeet_live.daemon.protocol import Message
+from parakeet_live.daemon.config.live import ConfigFiles
+from parakeet_live.daemon.protocol import Command, Message
 from parakeet_live.daemon.terminal.plain import PlainCaptions, SavedCaptions
 from parakeet_live.models.errors import UserError
-
-if TYPE_CHECKING:
-    from parakeet_live.daemon.dictation.standalone import Standalone
 
 NEED_OWN_MODEL = ("model", "engine")
 NEED_OWN_AUDIO = (
@@ -40,6 +35,11 @@ NEED_OWN_AUDIO = (
 )
 
 Inbox = SimpleQueue[Message | Exception | Literal["stop", "resize"]]
+
+
+class Subscription(Protocol):
+    def send(self, command: Command, /) -> None: ...
+    def __iter__(self) -> Iterator[Message]: ...
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -72,7 +72,7 @@ def caption(arguments: argparse.Namespace) -> int:
     return 0
 
 
-def open_session(arguments: argparse.Namespace) -> Connection | Standalone:
+def open_session(arguments: argparse.Namespace) -> Subscription:
     def given(names: tuple[str, ...]) -> list[str]:
         return [name for name in names if getattr(arguments, name) is not None]
 
@@ -83,23 +83,24 @@ def open_session(arguments: argparse.Namespace) -> Connection | Standalone:
     if daemon and not given(NEED_OWN_AUDIO):
         return daemon.subscribe()
 
-    from parakeet_live.daemon.inference.launch import file_source, start_worker
-    from parakeet_live.daemon.inference.remote import RemoteWorker
+    from parakeet_live.daemon.audio.playback import FileSource
+    from parakeet_live.daemon.inference.remote import RemoteBackend
+    from parakeet_live.daemon.inference.worker import start_backend
 
-    settings = LiveConfig(lambda: configured(arguments))
-    config = settings.current()
-    if not (source := file_source(arguments.input, config)):
+    files = ConfigFiles(lambda: configured(arguments))
+    config = files.config
+    if not (source := None if arguments.input is None else FileSource(arguments.input, config.channel)):
         from parakeet_live.daemon.audio.devices import choose
 
         choose(config.device)  # before a model is downloaded for nothing
-    worker = RemoteWorker(daemon) if daemon and not config.connect else start_worker(config, local=bool(own_model))
+    backend = RemoteBackend(daemon) if daemon and not config.connect else start_backend(config, bool(own_model))()
 
     from parakeet_live.daemon.dictation.standalone import Standalone
 
-    return Standalone(worker, source, settings)
+    return Standalone(backend, source, files)
 
 
-def follow(session: Connection | Standalone, inbox: Inbox, redraw: Callable[[], None]) -> Iterator[Message]:
+def follow(session: Subscription, inbox: Inbox, redraw: Callable[[], None]) -> Iterator[Message]:
     """Starts a dictation as soon as the microphone is free, and ends with it. Private dictation is never shown."""
     owner = f"captions-{os.getpid()}"
     mine = stopping = public = False
@@ -163,7 +164,7 @@ def _running_daemon() -> Client | None:
     return client
 
 
-def _forward(session: Connection | Standalone, inbox: Inbox) -> None:
+def _forward(session: Subscription, inbox: Inbox) -> None:
     try:
         for message in session:
             inbox.put(message)

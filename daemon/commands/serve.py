@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import signal
 import sys
 from typing import NoReturn
 
@@ -22,29 +23,33 @@ def run(arguments: argparse.Namespace) -> NoReturn:
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    from parakeet_live.daemon.config.live import LiveConfig
+    from parakeet_live.daemon.config.live import ConfigFiles
     from parakeet_live.daemon.logs import log_to
     from parakeet_live.daemon.server.instance import Instance
 
     log_to(logging.StreamHandler(sys.stderr))
-    settings = LiveConfig(lambda: configured(arguments))
-    config = settings.current()
-    instance = Instance(config)
+    files = ConfigFiles(lambda: configured(arguments))
+    instance = Instance(files.config)
 
-    from parakeet_live.daemon.inference.launch import file_source, start_worker
+    from parakeet_live.daemon.audio.playback import FileSource
+    from parakeet_live.daemon.inference.worker import start_backend
 
-    source = file_source(arguments.input, config)
-    worker = start_worker(config)
+    source = None if arguments.input is None else FileSource(arguments.input, files.config.channel)
+    wait_for_backend = start_backend(files.config)
 
-    from parakeet_live.daemon.server.daemon import Daemon  # while the model loads
+    from parakeet_live.daemon.server.daemon import Daemon, check_certificate, on_signal  # while the model loads
 
-    daemon = Daemon(instance, settings, worker, source)
-    if daemon.start() and arguments.desktop:
-        from parakeet_live.daemon.desktop import run_desktop
+    try:
+        on_signal(signal.default_int_handler)
+        check_certificate(files.config.remote)
+        daemon = Daemon(instance, files, wait_for_backend(), source)
+    except KeyboardInterrupt:
+        return 0
+    if arguments.desktop:
+        from parakeet_live.daemon.desktop.session import run_desktop
 
-        try:
-            run_desktop(daemon)
-        except Exception as error:
-            daemon.stop(error)
-    daemon.wait()
+        run_desktop(daemon)
+    else:
+        daemon.start()
+    daemon.stopped.result()
     return 0

@@ -11,17 +11,24 @@ from parakeet_live.streaming.options import Options
 NEED_RESTART = ("model", "engine", "port", "connect", "remote", "wyoming")
 
 
+class ConfigFiles:
+    """The config as it was at the start, before there is a model to check it."""
+
+    def __init__(self, load: Callable[[], Config]) -> None:
+        self.load, self.config = load, load()
+        self.stamps = stamps(self.config.files)
+
+
 class LiveConfig:
     """A file with a mistake is reported, and the settings before it stay in force. Any thread may use this."""
 
-    def __init__(self, load: Callable[[], Config]) -> None:
-        self.check: Callable[[Options], None] = lambda options: None
-        self.report: Callable[[Severity, str, str], None] = lambda severity, code, message: None
+    def __init__(
+        self, files: ConfigFiles, check: Callable[[Options], None] | None, report: Callable[[Severity, str, str], None]
+    ) -> None:
         self.error: str | None = None
-        self._load = load
-        self._config = load()
-        self._stamps = stamps(self._config.files)
-        self._lock = threading.RLock()
+        self._load, self._check, self._report = files.load, check, report
+        self._config, self._stamps = self._checked(files.config), files.stamps
+        self._lock = threading.Lock()
 
     def current(self) -> Config:
         with self._lock:
@@ -30,14 +37,17 @@ class LiveConfig:
                 self._reload()
             return self._config
 
+    def _checked(self, config: Config) -> Config:
+        if self._check:
+            self._check(config.recognition)
+        return config
+
     def _reload(self) -> None:
         try:
-            config = self._load()
-            self.check(config.recognition)
+            config = self._checked(self._load())
         except UserError as error:
             self.error = str(error)
-            self.report("error", "bad_config", f"{error}; the earlier settings stay in force")
-            return
+            return self._report("error", "bad_config", f"{error}; the earlier settings stay in force")
         if waiting := [name for name in NEED_RESTART if getattr(config, name) != getattr(self._config, name)]:
-            self.report("warning", "restart_needed", f"restart the daemon to change {', '.join(waiting)}")
+            self._report("warning", "restart_needed", f"restart the daemon to change {', '.join(waiting)}")
         self._config, self.error = config, None

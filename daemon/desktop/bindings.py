@@ -1,5 +1,6 @@
 """What the keys mean: hold to talk, tap to start or stop, and cancel."""
 
+import threading
 import time
 from collections.abc import Callable
 
@@ -19,7 +20,8 @@ class Bindings:
     def __init__(
         self, desktop: Desktop, command: Callable[[Verb | Gesture], None], failed: Callable[[str], None]
     ) -> None:
-        self.check = Check("hotkey", "note", "not set up yet")
+        self.check: Check | None = None
+        self._woken = threading.Event()
         self._desktop = desktop
         self._command = command
         self._failed = failed
@@ -29,17 +31,28 @@ class Bindings:
         self._pressed_s: float | None = None
 
     def run_once(self, config: HotkeyConfig, dictating: bool, timeout_s: float) -> None:
+        """Returns after a key, a `wake` or the timeout, and in time to retry a refused key."""
         self._bind("talk", config.key)
         if self._hotkeys:
             self._bind("cancel", config.cancel if dictating else None)
             self._bind("cancel while held", _cancel_while_held(config) if dictating else None)
-        if self._hotkeys is None:
-            return time.sleep(timeout_s)
+        if self._refused.keys() - self._bound.keys():
+            timeout_s = min(timeout_s, RETRY_S)
         try:
-            self._hotkeys.pump(timeout_s)
+            if self._hotkeys:
+                self._hotkeys.pump(0 if self._woken.is_set() else timeout_s)
+            else:
+                self._woken.wait(timeout_s)
         except UserError:  # the next binding reports it, unless the display is back by then
             self.close()
             self._command("stop")
+        self._woken.clear()
+
+    def wake(self) -> None:
+        """Any thread may call this."""
+        self._woken.set()
+        if hotkeys := self._hotkeys:
+            hotkeys.wake()
 
     def close(self) -> None:
         if self._hotkeys:

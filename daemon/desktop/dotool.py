@@ -14,7 +14,7 @@ import platformdirs
 from parakeet_live.daemon.desktop.bus import session_bus
 from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.interfaces import NotOnKeyboard
-from parakeet_live.daemon.desktop.programs import TIMEOUT_S, run
+from parakeet_live.daemon.system.programs import TIMEOUT_S, run
 from parakeet_live.models.errors import UserError
 
 PLUG_IN_S = 0.3  # for the compositor to take up the new keyboard

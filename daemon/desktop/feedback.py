@@ -15,7 +15,7 @@ import wave
 from collections.abc import Callable
 from typing import Literal
 
-from parakeet_live.daemon.desktop.programs import TIMEOUT_S, run
+from parakeet_live.daemon.system.programs import TIMEOUT_S, run
 from parakeet_live.models.errors import UserError
 
 log = logging.getLogger(__name__)

@@ -46,6 +46,9 @@ class Hotkeys(Protocol):
     def pump(self, timeout_s: float) -> None:
         """Hands key events to the listener as they come, and returns within the timeout."""
 
+    def wake(self) -> None:
+        """Makes this `pump` or the next one return at once. Any thread may call it."""
+
     def close(self) -> None: ...
 
 

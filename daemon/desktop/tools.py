@@ -5,7 +5,7 @@ from typing import Protocol
 
 from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.dotool import Dotool
-from parakeet_live.daemon.desktop.programs import run
+from parakeet_live.daemon.system.programs import run
 
 
 class Tool(Protocol):

@@ -25,7 +25,7 @@ _WIDE_MARKS = re.compile("[\u3000-\u303f\uff01-\uff65]")  # such as the ideograp
 _LAST_HAS_IT = "`parakeet-live last` has the whole text."
 
 
-class Manuscript:
+class TypingBuffer:
     """One dictation's text on its way to the keyboard. The daemon's thread writes; the typist's reads."""
 
     def __init__(self, config: TypingConfig, interrupt: Callable[[Interruption], None]) -> None:
@@ -92,60 +92,60 @@ class Typist:
     def __init__(self, desktop: Desktop, failed: Callable[[str], None]) -> None:
         self._desktop = desktop
         self._failed = failed
-        self._manuscripts: queue.SimpleQueue[Manuscript | None] = queue.SimpleQueue()
+        self._buffers: queue.SimpleQueue[TypingBuffer | None] = queue.SimpleQueue()
         self._thread = threading.Thread(target=self._work, name="typist", daemon=True)
         self._thread.start()
 
-    def begin(self, config: TypingConfig, interrupt: Callable[[Interruption], None]) -> Manuscript:
-        manuscript = Manuscript(config, interrupt)
-        self._manuscripts.put(manuscript)
-        return manuscript
+    def begin(self, config: TypingConfig, interrupt: Callable[[Interruption], None]) -> TypingBuffer:
+        buffer = TypingBuffer(config, interrupt)
+        self._buffers.put(buffer)
+        return buffer
 
     def retire(self) -> None:
         """The thread ends once the dictations so far are typed."""
-        self._manuscripts.put(None)
+        self._buffers.put(None)
 
     @property
     def working(self) -> bool:
         return self._thread.is_alive()
 
     def _work(self) -> None:
-        while manuscript := self._manuscripts.get():
+        while buffer := self._buffers.get():
             try:
-                with closing(self._desktop.keyboard(manuscript.config, manuscript.since_stop_s)) as keyboard:
-                    self._type(manuscript, keyboard)
+                with closing(self._desktop.keyboard(buffer.config, buffer.since_stop_s)) as keyboard:
+                    self._type(buffer, keyboard)
             except Interruption as interruption:
-                if not manuscript.only_closing_space_left():
-                    manuscript.interrupt(interruption)
+                if not buffer.only_closing_space_left():
+                    buffer.interrupt(interruption)
             except Exception as error:  # whatever the window system throws, the next dictation gets a new start
                 if not isinstance(error, UserError):
                     log.exception("typing failed")
                 cause = error if isinstance(error, UserError) else type(error).__name__  # others may quote the text
-                if not manuscript.only_closing_space_left():
+                if not buffer.only_closing_space_left():
                     self._failed(f"typing stopped: {cause}. {_LAST_HAS_IT}")
 
-    def _type(self, manuscript: Manuscript, keyboard: Keyboard) -> None:
-        config, window = manuscript.config, keyboard.focus()
+    def _type(self, buffer: TypingBuffer, keyboard: Keyboard) -> None:
+        config, window = buffer.config, keyboard.focus()
         if window is None:  # the only sign of where the text belongs is then where the person stops the dictation
-            manuscript.wait_for_end()
-            if manuscript.unattended and manuscript.peek():
+            buffer.wait_for_end()
+            if buffer.unattended and buffer.peek():
                 raise UserError("the dictation ended by itself, and the focus cannot be seen")
-        if manuscript.peek():
+        if buffer.peek():
             time.sleep(config.delay_ms / 1000)
-        while manuscript.peek():
+        while buffer.peek():
             require_privacy(self._desktop)
             if keyboard.focus() != window:
                 message = f"the focus moved to another window, so the dictation ended. {_LAST_HAS_IT}"
                 raise Interruption("stop", "typing_failed", message)
             if obstacle := keyboard.obstacle():
-                if manuscript.overdue():
+                if buffer.overdue():
                     raise UserError(obstacle)
                 time.sleep(0.03)
             elif config.method == "paste":
-                self._paste(manuscript.take(None), config, keyboard)
+                self._paste(buffer.take(None), config, keyboard)
             else:
                 try:
-                    keyboard.type(manuscript.take(_BATCH))
+                    keyboard.type(buffer.take(_BATCH))
                 except NotOnKeyboard as error:
                     self._paste(error.rest, config, keyboard)
 

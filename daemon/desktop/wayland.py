@@ -14,9 +14,9 @@ from typing import Any
 from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
-from parakeet_live.daemon.desktop.programs import TIMEOUT_S, run
 from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS, Tool
+from parakeet_live.daemon.system.programs import TIMEOUT_S, run
 from parakeet_live.models.errors import UserError
 
 INPUT_DEVICES = Path("/dev/input")

@@ -4,16 +4,17 @@ from collections.abc import Callable
 
 from parakeet_live.daemon.protocol import Message, PartialMessage, StateMessage, encode
 
-Subscriber = Callable[[Message, str], None]  # gets a message and its JSON; it must neither block nor change it
+Callback = Callable[[Message, str], None]  # gets a message and its JSON; it must neither block nor change it
 
 
-class Hub:
+class Broadcast:
     def __init__(self, model: str) -> None:
         self.state: StateMessage = {"type": "state", "state": "idle", "owner": None, "device": None, "model": model}
+        self.next_utterance = 0  # numbers go on from one dictation to the next
         self._open: PartialMessage | None = None
-        self._subscribers: list[Subscriber] = []
+        self._subscribers: list[Callback] = []
 
-    def subscribe(self, subscriber: Subscriber) -> Callable[[], None]:
+    def subscribe(self, subscriber: Callback) -> Callable[[], None]:
         """Gives the subscriber the state and the open utterance at once. Returns the function that unsubscribes."""
         for message in (self.state, self._open):
             if message:
@@ -33,6 +34,8 @@ class Hub:
             self._open = {**message, "tokens": earlier + message["tokens"], "replay": True}
         elif message["type"] == "final":
             self._open = None
+        if isinstance(utterance := message.get("utterance"), int):
+            self.next_utterance = utterance + 1
         text = encode(message)
         for subscriber in tuple(self._subscribers):
             subscriber(message, text)

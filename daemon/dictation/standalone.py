@@ -6,26 +6,21 @@ from collections.abc import Iterator
 from queue import SimpleQueue
 
 from parakeet_live.daemon.audio.microphone import Microphone
-from parakeet_live.daemon.audio.playback import Source
-from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.audio.playback import AudioSource
+from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.dictation.controller import Dictations
-from parakeet_live.daemon.inference.remote import RemoteWorker
-from parakeet_live.daemon.inference.worker import Worker
+from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.protocol import Command, Message
 
 
 class Standalone:
     """Its loop has a thread of its own, so that a blocked terminal or pipe costs no audio."""
 
-    def __init__(self, worker: Worker | RemoteWorker, source: Source | None, settings: LiveConfig) -> None:
+    def __init__(self, backend: Backend, source: AudioSource | None, files: ConfigFiles) -> None:
         self._loop = asyncio.new_event_loop()
-        self._loop.run_until_complete(worker.ready())
-        worker.check(settings.current().recognition)
-        self._dictations = Dictations(worker, source or Microphone(), settings)
-        settings.check = worker.check
-        settings.report = self._dictations.report
+        self._dictations = Dictations(backend, source or Microphone(), files, self._loop)
         self._messages: SimpleQueue[Message] = SimpleQueue()
-        self._dictations.hub.subscribe(lambda message, _: self._messages.put(message))
+        self._dictations.broadcast.subscribe(lambda message, _: self._messages.put(message))
         threading.Thread(target=self._loop.run_forever, name="dictation", daemon=True).start()
 
     def send(self, command: Command) -> None:

@@ -2,12 +2,15 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Callable, Iterable
+from functools import partial
 from typing import Self
 
 import numpy as np
 
-from parakeet_live.daemon.inference.scheduler import Finished, Kind, Report, Slot
+from parakeet_live.daemon.inference.backend import ModelInfo
+from parakeet_live.daemon.inference.scheduler import Kind, Report, Slot
 from parakeet_live.daemon.limits import MAX_UNREAD_EVENTS
+from parakeet_live.daemon.system.loops import post
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Event, Final, Notice, SpeechStarted
@@ -18,53 +21,34 @@ QUIET_BATCH_SAMPLES = RATE // 8  # between utterances the model's thread is woke
 REST_S = 0.18
 
 
-def effective_language(options: Options, spoken: tuple[str, ...]) -> str | None:
-    """The one that was asked for, or else the model's only one."""
-    return options.language or (spoken[0] if len(spoken) == 1 else None)
-
-
-class Stream:
+class JobHandle:
     """Audio in, events out, on the event loop. Close it when done, or use it in a `with` block."""
 
-    stalled = False  # only a remote one can be
+    stalled = False  # only the link to another daemon can be
 
-    def __init__(
-        self, kind: Kind, options: Options, spoken: tuple[str, ...], tell: Callable[[Callable[[], None]], None]
-    ) -> None:
-        loop = asyncio.get_running_loop()
-        self.slot = Slot(kind, lambda report: loop.call_soon_threadsafe(self._receive, report))
+    def __init__(self, kind: Kind, options: Options, model: ModelInfo, tell: Callable[[Callable[[], None]], None]):
+        self.slot = Slot(kind, partial(post, asyncio.get_running_loop(), self._receive))
         self._tell_now = tell  # runs a function on the model's thread
         self._untold: list[Callable[[], None]] | None = []  # until `start`
-        self._options, self._spoken = options, spoken
+        self.options, self._model = options, model
         self._batch: list[Floats] = []
         self._batched = self._sent = self._taken = 0
         self._batch_samples = QUIET_BATCH_SAMPLES
         self._rested = asyncio.Event()
         self._job_backlog_s = 0.0
-        self.speaking = self._ending = self._closed = False
-        self._events: asyncio.Queue[Event | Finished | Exception | None] = asyncio.Queue()
-        self._unanswered = 0
-        self._idle = True
+        self.speaking = self._closed = False
+        self._events: asyncio.Queue[Event | Exception | None] = asyncio.Queue()
+        self.drained = asyncio.Event()  # the reader has dealt with every event so far
         self._progress = asyncio.Event()
 
     @property
     def backlog_s(self) -> float:
-        """Audio that has been given and not yet heard."""
+        """Audio that has been given and not yet recognised."""
         return (self._sent - self._taken) / RATE + self._job_backlog_s
 
     @property
     def language(self) -> str | None:
-        return effective_language(self._options, self._spoken)
-
-    @property
-    def options(self) -> Options:
-        return self._options
-
-    @options.setter
-    def options(self, options: Options) -> None:
-        """Latency takes effect at once and the rest at the next utterance. They must have passed `Worker.check`."""
-        self._options = options
-        self.tell(lambda: self.slot.configure(options))
+        return self._model.language(self.options)
 
     def tell(self, call: Callable[[], None]) -> None:
         """Runs a function on the model's thread, in order with the audio."""
@@ -79,15 +63,25 @@ class Stream:
         for call in untold:
             self._tell_now(call)
 
+    async def opened(self) -> None:
+        """Starts, and raises if the job is refused."""
+        self.start()
+        try:
+            await self._next_report()
+        except asyncio.CancelledError:
+            self.close()
+            raise
+        if self._closed:
+            await anext(self)
+
     async def progress(self) -> AsyncIterator[float]:
-        """The seconds of audio that have been heard, whenever they grow."""
+        """The seconds of audio that have been recognised, whenever they grow."""
         told_s = 0.0
         while not self._closed:
-            if (heard_s := self._taken / RATE - self._job_backlog_s) > told_s:
-                yield (told_s := heard_s)
+            if (done_s := self._taken / RATE - self._job_backlog_s) > told_s:
+                yield (told_s := done_s)
             else:
-                self._progress.clear()
-                await self._progress.wait()
+                await self._next_report()
 
     def put(self, samples: Floats) -> None:
         """Adds audio and never waits. The caller watches `backlog_s`."""
@@ -102,12 +96,13 @@ class Stream:
             raise UserError(f"more than {MAX_UNREAD_EVENTS} events are unread; read them while sending")
         for at in range(0, len(samples), RATE):
             self.put(samples[at : at + RATE])
-            await self._until(lambda: self._sent - self._taken < WAITING_SAMPLES)
+            while self._sent - self._taken >= WAITING_SAMPLES and not self._closed:
+                await self._next_report()
 
     async def rest(self) -> None:
         """For a caller that had to wait for audio: sleeps between utterances, so that the next messages come at once.
 
-        Waking for each 20 ms of silence costs more than hearing it. Speech ends the sleep.
+        Waking for each 20 ms of silence costs more than recognising it. Speech ends the sleep.
         """
         if self.speaking or self.backlog_s > REST_S:
             return
@@ -118,30 +113,35 @@ class Stream:
         await self._rested.wait()
         alarm.cancel()
 
+    def configure(self, options: Options) -> None:
+        """Latency takes effect at once and the rest at the next utterance. They must have passed `Worker.check`."""
+        self.options = options
+        self.tell(partial(self.slot.set, "options", options))
+
     def hurry(self) -> None:
         """`end` is about to come, and its words should not have to queue behind a draft."""
-        self.tell(self.slot.hurry)
+        self.tell(partial(self.slot.set, "hurried", True))
 
     def hold(self, held: bool) -> None:
         """A talk key that is down is evidence of speech."""
-        self.tell(lambda: self.slot.hold(held))
+        self.tell(partial(self.slot.set, "held", held))
 
-    def finish(self) -> None:
-        """Ends the open utterance with the audio given so far. More may follow."""
+    def finish(self) -> asyncio.Event:
+        """Ends the open utterance with the audio so far; more may follow. The result is set after its last event."""
         self._send()
-        self._unanswered += 1
-        self.tell(self.slot.finish)
+        self.tell(partial(self.slot.finish, (answered := asyncio.Event()).set))
+        return answered
 
-    def cancel(self) -> None:
-        """Drops unheard audio and the draft. An open utterance ends with its committed text."""
+    def cancel(self) -> asyncio.Event:
+        """Like `finish`, but drops pending audio and the draft. An open utterance ends with its committed text."""
         self._batch, self._batched = [], 0
-        self._unanswered += 1
-        self.tell(self.slot.cancel)
+        self.tell(partial(self.slot.cancel, (answered := asyncio.Event()).set))
+        return answered
 
     def end(self) -> None:
         """Like `finish`, but no audio follows, and iteration stops after the last event."""
-        self.finish()
-        self._ending = True
+        self._send()
+        self.tell(partial(self.slot.finish, self.close))
 
     def close(self) -> None:
         if not self._closed:
@@ -149,22 +149,6 @@ class Stream:
             self.tell(self.slot.close)
             self._events.put_nowait(None)
             self._progress.set()
-
-    async def answered(self) -> None:
-        """Waits until each `finish` and `cancel` so far has had its events."""
-        await self._until(lambda: not self._unanswered)
-
-    async def feed(self, samples: Floats, end: bool = False) -> list[Event]:
-        """For a caller with one task: adds audio, perhaps finishes the utterance, and returns what that gave."""
-        await self.push(samples)
-        if end:
-            self.finish()
-        await self._until(lambda: self._idle and self._taken == self._sent and not self._unanswered)
-        events = []
-        for _ in range(self._events.qsize()):
-            if not isinstance(event := await anext(self, Finished()), Finished):
-                events.append(event)
-        return events
 
     async def transcribe(self, blocks: Iterable[Floats]) -> AsyncIterator[Final | Notice]:
         """A whole recording. `blocks` is read on another thread, no faster than the model takes it."""
@@ -182,7 +166,9 @@ class Stream:
     def __aiter__(self) -> Self:
         return self
 
-    async def __anext__(self) -> Event | Finished:
+    async def __anext__(self) -> Event:
+        if self._events.empty():
+            self.drained.set()
         event = await self._events.get()
         if event is None:
             self._events.put_nowait(None)
@@ -198,19 +184,17 @@ class Stream:
         self.close()
 
     def _receive(self, report: Report) -> None:
-        self._taken, self._job_backlog_s, self._idle = report.taken, report.backlog_s, report.idle
+        self._taken, self._job_backlog_s = report.taken, report.backlog_s
         self._progress.set()
         for event in report.events:
-            if isinstance(event, Finished):
-                self._unanswered -= 1
-                if self._ending and not self._unanswered:
-                    self.close()
-                    return
-            elif isinstance(event, SpeechStarted | Final):
+            self.drained.clear()
+            if isinstance(event, SpeechStarted | Final):
                 self.speaking = isinstance(event, SpeechStarted)
             self._events.put_nowait(event)
             if isinstance(event, Exception):
                 self.close()
+        for answer in report.answers:
+            answer()
         if self.speaking:
             self._send()
             self._rested.set()
@@ -222,7 +206,6 @@ class Stream:
             self.tell(lambda: self.slot.add(samples))
         self._batch, self._batched = [], 0
 
-    async def _until(self, condition: Callable[[], bool]) -> None:
-        while not (condition() or self._closed):
-            self._progress.clear()
-            await self._progress.wait()
+    async def _next_report(self) -> None:
+        self._progress.clear()
+        await self._progress.wait()

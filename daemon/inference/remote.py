@@ -1,26 +1,28 @@
-"""Another daemon's model in the place of a `Worker`, for a microphone on this machine."""
+"""Another daemon's model as the `Backend`, for a microphone on this machine."""
 
 import asyncio
 import threading
 import time
 from collections import deque
 from collections.abc import AsyncIterator, Callable
-from contextlib import closing, suppress
+from contextlib import closing
+from functools import partial
 from queue import SimpleQueue
 
 from parakeet_live.daemon.client import Client, Connection
-from parakeet_live.daemon.inference.handle import effective_language
+from parakeet_live.daemon.inference.backend import ModelInfo
 from parakeet_live.daemon.inference.seam import Seam
-from parakeet_live.daemon.inference.worker import Finished, Kind, Model
+from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.protocol import Message, StreamCommand, to_event
+from parakeet_live.daemon.system.loops import post
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Event, Final, Notice, SpeechStarted
 from parakeet_live.streaming.options import Options
 
 BYTES_PER_S = 2 * RATE
-REPLAY_S = 20.0  # of audio that the other daemon has heard; its words may not be committed yet
-OWED_S = 1.0  # less unheard audio than this may be waiting for a batch to fill
+REPLAY_S = 20.0  # of audio that the other daemon has recognised; its words may not be committed yet
+OWED_S = 1.0  # less pending audio than this may be waiting for a batch to fill
 LOOK_S = 0.25
 STALLED_S, REDIAL_S, GIVE_UP_S = 3.0, 10.0, 60.0  # with no progress; it gives up only after the last audio
 RETRY_S = 1.0
@@ -36,7 +38,7 @@ class Link:
         self.outbox: SimpleQueue[Outgoing | None] = SimpleQueue()
         self.inbox: asyncio.Queue[Message | Exception | None] = asyncio.Queue()
         self.connection: Connection | None = None
-        self._loop = asyncio.get_running_loop()
+        self._post = partial(post, asyncio.get_running_loop(), self.inbox.put_nowait)
         self._closed = threading.Event()
         threading.Thread(target=self._receive, args=[connect, delay_s], name="remote", daemon=True).start()
 
@@ -62,44 +64,35 @@ class Link:
             while (item := self.outbox.get()) is not None and not self._closed.is_set():
                 connection.send(item)
 
-    def _post(self, item: Message | Exception | None) -> None:
-        with suppress(RuntimeError):  # the loop has closed
-            self._loop.call_soon_threadsafe(self.inbox.put_nowait, item)
 
+class RemoteHandle:
+    """The remote `LiveHandle`. It keeps the audio that has no final yet, to send again on a new link."""
 
-class RemoteStream:
-    """What a dictation uses of `Stream`. It keeps the audio that has no final yet, to send again on a new link."""
-
-    def __init__(self, worker: "RemoteWorker", options: Options) -> None:
+    def __init__(self, backend: "RemoteBackend", options: Options) -> None:
         self.speaking = self.stalled = False
-        self._worker = worker
+        self._backend = backend
         self._seam = Seam()
         self._link: Link | None = None
         self._kept: deque[Outgoing] = deque()
         self._standing: dict[str, StreamCommand] = {}  # the commands in force where `_kept` begins
         self._put_bytes = self._dropped_bytes = 0
-        self._heard_s = self._progress_at = 0.0
+        self._done_s = self._progress_at = 0.0
         self._ending = self._cancelled = False
         self._their_language: str | None = None
-        self.options = options
+        self.configure(options)
         self.hold(False)
 
     @property
     def backlog_s(self) -> float:
-        """Audio that the other daemon has not said it has heard."""
-        return max(self._put_bytes / BYTES_PER_S - self._heard_s, 0.0)
+        """Audio that the other daemon has not said it has recognised."""
+        return max(self._put_bytes / BYTES_PER_S - self._done_s, 0.0)
 
     @property
     def language(self) -> str | None:
-        return self._their_language or effective_language(self._options, self._worker.model.languages)
+        return self._their_language or self._backend.model.language(self.options)
 
-    @property
-    def options(self) -> Options:
-        return self._options
-
-    @options.setter
-    def options(self, options: Options) -> None:
-        self._options, self._their_language = options, None
+    def configure(self, options: Options) -> None:
+        self.options, self._their_language = options, None
         self._send(
             {
                 "type": "options",
@@ -140,7 +133,7 @@ class RemoteStream:
     def close(self) -> None:
         self._kept.clear()
 
-    async def __aiter__(self) -> AsyncIterator[Event | Finished]:
+    async def __aiter__(self) -> AsyncIterator[Event]:
         delay_s = 0.0
         while not self._cancelled:
             with closing(link := self._dial(delay_s)):
@@ -149,7 +142,7 @@ class RemoteStream:
                         yield event
                     break
                 except UserError as error:
-                    if not (self._heard_s or self.stalled):  # it never worked, which the speaker should learn at once
+                    if not (self._done_s or self.stalled):  # it never worked, which the speaker should learn at once
                         raise
                     if self._ending and time.monotonic() - self._progress_at > GIVE_UP_S:
                         raise UserError(f"{error}; the last {self.backlog_s:.0f} s of speech are lost") from None
@@ -160,7 +153,7 @@ class RemoteStream:
             yield event
 
     def _dial(self, delay_s: float) -> Link:
-        self._link = link = Link(self._worker.connect, self._dropped_bytes / BYTES_PER_S, delay_s)
+        self._link = link = Link(self._backend.connect, self._dropped_bytes / BYTES_PER_S, delay_s)
         self._seam.resume(link.from_s)
         for item in (*self._standing.values(), *self._kept):
             link.outbox.put(item)
@@ -193,15 +186,15 @@ class RemoteStream:
 
     def _read(self, message: Message, link: Link) -> list[Event]:
         if message["type"] == "progress":
-            if (heard_s := link.from_s + message["heard_s"]) > self._heard_s:
-                self._heard_s, self._progress_at, self.stalled = heard_s, time.monotonic(), False
+            if (done_s := link.from_s + message["heard_s"]) > self._done_s:
+                self._done_s, self._progress_at, self.stalled = done_s, time.monotonic(), False
         elif message["type"] == "final":
             self._their_language = message["language"]
-        elif message["type"] == "error" and message["code"] == "bad_message" and not self._heard_s:
+        elif message["type"] == "error" and message["code"] == "bad_message" and not self._done_s:
             self.stalled = False
             raise UserError(f"the other daemon refused: {message['message']}")
         events = self._seam.join(event) if (event := to_event(message)) else []
-        self._drop_before(max(self._seam.closed_s, self._heard_s - REPLAY_S))
+        self._drop_before(max(self._seam.closed_s, self._done_s - REPLAY_S))
         return events
 
     def _stall(self, reason: str) -> Notice:
@@ -224,27 +217,16 @@ class RemoteStream:
             self._kept.popleft()
 
 
-class RemoteWorker:
+class RemoteBackend:
     def __init__(self, client: Client) -> None:
-        self._client = client
-        self.model = Model(client.url, "remote", (), cased=True)
+        self._client = client  # the other machine may be asleep now, and awake by the first dictation
+        self.local: Worker | None = None
+        self.model = ModelInfo(client.url, "remote", (), cased=True)
 
-    async def ready(self) -> None:
-        """The other machine may be asleep now, and awake by the first dictation."""
-
-    def close(self) -> None:
-        """Each stream closes its own connection."""
-
-    def count(self, kind: Kind) -> int:
-        return 0
-
-    def check(self, options: Options) -> None:
-        """The other daemon checks them, as each dictation starts."""
-
-    def open_microphone(self, options: Options) -> RemoteStream:
-        return RemoteStream(self, options)
+    def open_microphone(self, options: Options) -> RemoteHandle:
+        return RemoteHandle(self, options)
 
     def connect(self) -> Connection:
         status = self._client.status()
-        self.model = Model(status["model"], "remote", tuple(status["languages"]), status["cased"])
+        self.model = ModelInfo(status["model"], "remote", tuple(status["languages"]), status["cased"])
         return self._client.stream(progress=True)

@@ -4,8 +4,6 @@ The microphone goes first. Streams that arrive in real time share the next pass.
 uploads, senders that are ahead of real time, and streams for which there was no room.
 """
 
-from __future__ import annotations
-
 import logging
 import time
 from collections import deque
@@ -21,9 +19,11 @@ from parakeet_live.streaming.events import Event, Notice
 from parakeet_live.streaming.options import Options
 
 if TYPE_CHECKING:
-    from parakeet_live.streaming.recognizer import Job, Recognizer
+    from parakeet_live.streaming.job import Job
+    from parakeet_live.streaming.recognizer import Recognizer
 
 Kind = Literal["microphone", "stream", "upload"]
+Answer = Callable[[], None]  # for the event loop to call once the audio before a finish or cancel has had its events
 
 JOB_BACKLOG_S = 4.0  # enough for a job to see that it is behind, and little to lose if the model fails
 BEHIND_S = 2.0
@@ -42,22 +42,17 @@ class ModelFailed(Exception):
 
 
 @dataclass(frozen=True)
-class Finished:
-    """Answers `finish` or `cancel`: every event of the audio before it has been given."""
-
-
-@dataclass(frozen=True)
 class Report:
-    events: list[Event | Finished | Exception]
+    events: list[Event | Exception]
+    answers: list[Answer]
     taken: int  # samples that have left the inbox
     backlog_s: float
-    idle: bool
 
 
 class Slot:
     """A job and the audio that waits for it."""
 
-    job: Job
+    job: "Job"
 
     def __init__(self, kind: Kind, deliver: Callable[[Report], object]) -> None:
         self.kind = kind
@@ -66,11 +61,12 @@ class Slot:
         self.served_at = 0.0
         self.failures = 0
         self._deliver = deliver
-        self._inbox: deque[Floats | None] = deque()  # None asks for the end of the utterance
-        self._events: list[Event | Finished | Exception] = []
-        self._finishing = self._added = self._taken = 0
+        self._inbox: deque[Floats | Answer] = deque()  # an answer marks the end of the utterance
+        self._events: list[Event | Exception] = []
+        self._finishing: list[Answer] = []
+        self._added = self._taken = 0
         self._began_at: float | None = None
-        self._changed = False
+        self._changed = True  # the first report says that it was admitted
 
     @property
     def backlog_s(self) -> float:
@@ -86,64 +82,56 @@ class Slot:
         self._added += len(samples)
         self._inbox.append(samples)
 
-    def finish(self) -> None:
-        self._inbox.append(None)
+    def finish(self, answer: Answer) -> None:
+        self._inbox.append(answer)
 
-    def cancel(self) -> None:
+    def cancel(self, answer: Answer) -> None:
         if self.open:
-            self._finishing += 1 + sum(item is None for item in self._inbox)
+            self._finishing += [item for item in self._inbox if callable(item)] + [answer]
             self._inbox.clear()
             self._taken, self._changed = self._added, True
             self.job.cancel()
 
-    def configure(self, options: Options) -> None:
+    def set(self, name: Literal["options", "held", "hurried"], value: object) -> None:
         if self.open:
-            self.job.options = options
-
-    def hurry(self) -> None:
-        if self.open:
-            self.job.hurried = True
-
-    def hold(self, held: bool) -> None:
-        if self.open:
-            self.job.held = held
+            setattr(self.job, name, value)
 
     def close(self) -> None:
         self.open = False
 
-    def say(self, *events: Event | Finished | Exception) -> None:
+    def say(self, *events: Event | Exception) -> None:
         self._events += events
         self._changed = True
 
     def fail(self, error: Exception) -> None:
         self.close()
-        self._deliver(Report([*self._events, error], self._taken, 0.0, True))
+        self._deliver(Report([*self._events, error], [], self._taken, 0.0))
 
     def settle(self, now: float) -> None:
         """Hands the job as much audio as it should hold, and tells the event loop what has changed."""
         if self._began_at is None and self._inbox:
             self._began_at = now
+        answers: list[Answer] = []
         while True:
-            if self._finishing and not self.job.ready:
-                self.say(*[Finished()] * self._finishing)
-                self._finishing = 0
+            if not self.job.ready:
+                answers, self._finishing = answers + self._finishing, []
             full = self.job.ready and (self.kind == "upload" or self.job.backlog_s >= JOB_BACKLOG_S)
-            if self._finishing or not self._inbox or (full and self._inbox[0] is not None):
+            if self._finishing or not self._inbox or (full and not callable(self._inbox[0])):
                 break
-            if (samples := self._inbox.popleft()) is None:
+            if callable(item := self._inbox.popleft()):
                 self.job.finish()
-                self._finishing = 1
+                self._finishing = [item]
             else:
-                self._taken += len(samples)
-                self.job.push(samples)
+                self._taken += len(item)
+                self.job.push(item)
                 self._changed = self._changed or not self.job.ready  # or else the pass that follows reports it
-        if self._changed:
-            self._deliver(Report(self._events, self._taken, self.job.backlog_s, not self.job.ready))
+        if self._changed or answers:
+            self._deliver(Report(self._events, answers, self._taken, self.job.backlog_s))
             self._events, self._changed = [], False
 
 
 class Scheduler:
-    def __init__(self, recognizer: Recognizer, clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, recognizer: "Recognizer", clock: Callable[[], float] = time.monotonic) -> None:
         self.recognizer = recognizer
         self.slots: list[Slot] = []
         self._clock = clock

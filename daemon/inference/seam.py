@@ -1,11 +1,11 @@
-"""Joins the events of several connections, each of which hears some audio again, into one stream's. No I/O."""
+"""Joins the events of several connections, each of which is sent some audio again, into one stream's. No I/O."""
 
 from dataclasses import replace
 
 from parakeet_live.streaming.events import Event, Final, Partial, SpeechStarted, Token
 from parakeet_live.streaming.words import final
 
-JITTER_S = 0.17  # how far a word's start may move between two readings
+JITTER_S = 0.17  # how far a word's start may move between two passes
 UNSPACED = "\u2e80"  # scripts from here on have no spaces, so a token counts as a word
 
 

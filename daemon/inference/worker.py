@@ -1,18 +1,17 @@
 """The one thread that loads and runs the model, and its face towards the event loop."""
 
-from __future__ import annotations
-
-import asyncio
 import logging
 import threading
 from collections.abc import Callable
 from concurrent.futures import Future
-from dataclasses import dataclass
 from queue import SimpleQueue
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
-from parakeet_live.daemon.inference.handle import Stream
-from parakeet_live.daemon.inference.scheduler import Busy, Finished, Kind, ModelFailed, Scheduler
+import parakeet_live.daemon
+from parakeet_live.daemon.config.schema import Config
+from parakeet_live.daemon.inference.backend import Backend, ModelInfo
+from parakeet_live.daemon.inference.handle import JobHandle
+from parakeet_live.daemon.inference.scheduler import Kind, Scheduler
 from parakeet_live.daemon.logs import describe
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.options import Options
@@ -20,112 +19,74 @@ from parakeet_live.streaming.options import Options
 if TYPE_CHECKING:
     from parakeet_live.streaming.recognizer import Recognizer
 
-__all__ = ["Busy", "Finished", "Kind", "Model", "ModelFailed", "Stream", "Worker"]
-
-T = TypeVar("T")
 log = logging.getLogger(__name__)
 
 
-@dataclass(frozen=True)
-class Model:
-    name: str
-    engine: str
-    languages: tuple[str, ...]
-    cased: bool
+def start_backend(config: Config, local: bool = False) -> Callable[[], Backend]:
+    """Starts loading, and returns the function that waits for it."""
+    if config.connect and not local:
+        from parakeet_live.daemon.client import Client
+        from parakeet_live.daemon.inference.remote import RemoteBackend
+
+        remote = RemoteBackend(Client.find(config.connect))
+        return lambda: remote
+    return Worker.start(lambda: parakeet_live.daemon.load(config.model, config.engine)).result
 
 
 class Worker:
-    """Starts loading at once. `await ready()` before anything else."""
+    """The local `Backend`. Make one with `start`."""
 
-    model: Model
-    _scheduler: Scheduler
+    def __init__(self, recognizer: "Recognizer") -> None:
+        self.local: Worker | None = self
+        self.model = ModelInfo(recognizer.name, recognizer.engine_name, tuple(recognizer.languages), recognizer.cased)
+        self.check = recognizer.check  # a pure function, so any thread may call it
+        self._scheduler = Scheduler(recognizer)
+        self.count = self._scheduler.count
+        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
-    def __init__(self, load: Callable[[], Recognizer]) -> None:
-        self._calls: SimpleQueue[Callable[[], None] | None] = SimpleQueue()
-        self._loaded: Future[None] = Future()
-        self._loaded.set_running_or_notify_cancel()
-        threading.Thread(target=self._run, args=[load], name="model", daemon=True).start()
+    @classmethod
+    def start(cls, load: Callable[[], "Recognizer"]) -> "Future[Worker]":
+        loaded: Future[Worker] = Future()
 
-    async def ready(self) -> None:
-        await asyncio.wrap_future(self._loaded)
+        def run() -> None:
+            try:
+                loaded.set_result(worker := cls(load()))
+            except Exception as error:
+                return loaded.set_exception(error)
+            worker._serve()
 
-    def close(self) -> None:
-        self._calls.put(None)
+        threading.Thread(target=run, name="model", daemon=True).start()
+        return loaded
 
-    def count(self, kind: Kind) -> int:
-        return self._scheduler.count(kind)
+    async def open(self, kind: Kind, options: Options) -> JobHandle:
+        """Raises UserError for options that the model cannot honour, and Busy if there is no room."""
+        handle = self._admit(kind, options)
+        await handle.opened()
+        return handle
 
-    def check(self, options: Options) -> None:
-        """Raises UserError if the model cannot honour the options. Blocks until the current pass is over."""
-        self._call(lambda: self._scheduler.recognizer.check(options)).result()
+    def open_microphone(self, options: Options) -> JobHandle:
+        return self._admit("microphone", options)
 
-    async def open_stream(self, options: Options) -> Stream:
-        """Live audio. Raises UserError for options that the model cannot honour, and Busy if there is no room."""
-        return await self._open("stream", options)
-
-    async def open_upload(self, options: Options) -> Stream:
-        """A whole recording, for `Stream.transcribe`. Raises as `open_stream` does."""
-        return await self._open("upload", options)
-
-    def open_microphone(self, options: Options) -> Stream:
-        """Is never refused, and keeps its audio until `start`. The options must have passed `check`."""
-        stream = Stream("microphone", options, self.model.languages, self._calls.put)
-
+    def _admit(self, kind: Kind, options: Options) -> JobHandle:
         def admit() -> None:
             try:
-                self._scheduler.admit(stream.slot, options)
+                self.check(options)
+                self._scheduler.admit(handle.slot, options)
             except Exception as error:
-                stream.slot.fail(error if isinstance(error, UserError) else self._scheduler.failure(error))
+                handle.slot.fail(error if isinstance(error, UserError) else self._scheduler.failure(error))
 
-        stream.tell(admit)
-        return stream
+        handle = JobHandle(kind, options, self.model, self._calls.put)
+        handle.tell(admit)
+        return handle
 
-    async def _open(self, kind: Kind, options: Options) -> Stream:
-        stream = Stream(kind, options, self.model.languages, self._calls.put)
-        stream.start()
-
-        def admit() -> None:
-            self._scheduler.recognizer.check(options)
-            self._scheduler.admit(stream.slot, options)
-
-        try:
-            await asyncio.wrap_future(self._call(admit))
-        except BaseException:
-            stream.close()
-            raise
-        return stream
-
-    def _call(self, function: Callable[[], T]) -> Future[T]:
-        future: Future[T] = Future()
-        future.set_running_or_notify_cancel()
-        self._calls.put(lambda: _resolve(future, function))
-        return future
-
-    def _run(self, load: Callable[[], Recognizer]) -> None:
-        def start() -> None:
-            recognizer = load()
-            self._scheduler = Scheduler(recognizer)
-            self.model = Model(recognizer.name, recognizer.engine_name, tuple(recognizer.languages), recognizer.cased)
-
-        _resolve(self._loaded, start)
-        if self._loaded.exception():
-            return
+    def _serve(self) -> None:
         working = False
         while True:
             try:
                 if working and self._calls.empty():
                     working = self._scheduler.step()
-                elif call := self._calls.get():
-                    working = True
-                    call()
                 else:
-                    return
+                    working = True
+                    self._calls.get()()
             except Exception as error:  # this thread serves everyone, so nothing may end it
                 log.error("the model's thread met %s", describe(error))
-
-
-def _resolve(future: Future[T], function: Callable[[], T]) -> None:
-    try:
-        future.set_result(function())
-    except Exception as error:
-        future.set_exception(error)

@@ -8,7 +8,6 @@ from starlette.responses import JSONResponse
 from starlette.routing import BaseRoute, Route, WebSocketRoute
 from starlette.websockets import WebSocket
 
-from parakeet_live.daemon.inference.remote import RemoteWorker
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.server.openai import realtime
 from parakeet_live.daemon.server.openai.uploads import Uploads
@@ -20,9 +19,9 @@ UPLOADS, MODELS, REALTIME = "/v1/audio/transcriptions", "/v1/models", "/v1/realt
 NO_MODEL = "this daemon uses another one's model (connect); send OpenAI's requests to that daemon"
 
 
-def routes(worker: Worker | RemoteWorker, options: Callable[[], Options]) -> list[BaseRoute]:
+def routes(worker: Worker | None, options: Callable[[], Options]) -> list[BaseRoute]:
     """`options` gives the configured ones as they are now. The application checks the token."""
-    if isinstance(worker, RemoteWorker):
+    if worker is None:
         refusal = error_response(404, NO_MODEL, "no_model")
         return [page_route(), *(Route(path, refusal) for path in (UPLOADS, MODELS)), WebSocketRoute(REALTIME, refusal)]
     started = int(time.time())

@@ -1,4 +1,4 @@
-"""The running daemon: its listeners, its start and its orderly end."""
+"""The running daemon: its servers, its start and its orderly end."""
 
 import asyncio
 import logging
@@ -16,12 +16,11 @@ import uvloop
 from starlette.types import ASGIApp
 
 from parakeet_live.daemon.audio.microphone import Microphone
-from parakeet_live.daemon.audio.playback import Source
-from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.audio.playback import AudioSource
+from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.config.schema import Config, RemoteConfig
 from parakeet_live.daemon.dictation.controller import Dictations
-from parakeet_live.daemon.inference.remote import RemoteWorker
-from parakeet_live.daemon.inference.worker import Worker
+from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.limits import MAX_MESSAGE_BYTES
 from parakeet_live.daemon.protocol import Gesture, Message, Severity, Verb
 from parakeet_live.daemon.server.auth import Guard
@@ -31,12 +30,27 @@ from parakeet_live.daemon.server.sockets import Sockets
 from parakeet_live.daemon.storage import access
 from parakeet_live.models.errors import UserError
 
+ENDINGS = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
 FINISH_S = 10.0  # for the open utterances, after a signal to stop
 
 log = logging.getLogger(__name__)
 
 
-class Listener(uvicorn.Server):
+def check_certificate(remote: RemoteConfig) -> None:
+    try:
+        if remote.host and remote.certificate:
+            ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER).load_cert_chain(remote.certificate, remote.key)
+    except OSError as error:
+        raise UserError(f"cannot use remote.certificate and remote.key: {error}") from None
+
+
+def on_signal(handler: Callable[..., object]) -> None:
+    for number in ENDINGS:
+        if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
+            signal.signal(number, handler)
+
+
+class HttpServer(uvicorn.Server):
     """Uvicorn without its signal handlers, and without the loop that wakes it ten times a second."""
 
     def __init__(self, app: ASGIApp, tls: RemoteConfig | None = None) -> None:
@@ -56,10 +70,6 @@ class Listener(uvicorn.Server):
             ssl_certfile=tls.certificate if tls else None,
             ssl_keyfile=tls.key if tls else None,
         )
-        try:
-            config.load()
-        except (OSError, ssl.SSLError) as error:
-            raise UserError(f"cannot use remote.certificate and remote.key: {error}") from None
         super().__init__(config)
         self.up, self.down = asyncio.Event(), asyncio.Event()
 
@@ -77,24 +87,28 @@ class Listener(uvicorn.Server):
 
 
 class Daemon:
-    """Runs its event loop on a thread of its own, leaving the main one to the desktop. Any thread may call it."""
+    """Its event loop has a thread, leaving the main one to the desktop. Make it on the main thread; any may call it."""
 
-    def __init__(
-        self, instance: Instance, settings: LiveConfig, worker: Worker | RemoteWorker, source: Source | None
-    ) -> None:
-        self.stopped = threading.Event()
-        self.diagnose: Callable[[], Any] = lambda: None
-        self._instance, self._settings, self._worker, self._source = instance, settings, worker, source
-        self._loop = uvloop.new_event_loop()
+    def __init__(self, instance: Instance, files: ConfigFiles, backend: Backend, source: AudioSource | None) -> None:
+        self.stopped: Future[None] = Future()  # its result raises what stopped the daemon, if that was a failure
+        self._instance, self._first_config, self._loop = instance, files.config, uvloop.new_event_loop()
+        self._soon = self._loop.call_soon_threadsafe
+        self._source = source or Microphone(lambda: self.stop(UserError("the sound system has stopped answering")))
+        self._dictations = Dictations(backend, self._source, files, self._loop)
         self._stop = asyncio.Event()
         self._ready: Future[bool] = Future()
         self._failure: BaseException | None = None
-        self._listeners: list[Listener] = []
-        self._dictations: Dictations
+        self._servers: dict[HttpServer, socket.socket] = {}
+        # Python runs signal handlers only on the main thread, which may be deep in a desktop's own loop.
+        self._wakeup = reader, writer = socket.socketpair()
+        writer.setblocking(False)
+        signal.set_wakeup_fd(writer.fileno())
+        on_signal(lambda *_: None)
+        self._loop.add_reader(reader, lambda: None if set(reader.recv(64)).isdisjoint(ENDINGS) else self._stop.set())
 
     @property
     def config(self) -> Config:
-        return self._settings.current()
+        return self._dictations.settings.current()
 
     def subscribe(self, callback: Callable[[Any], None]) -> None:
         """`callback` gets each `Message`. It runs on the loop's thread, and must not block."""
@@ -105,7 +119,7 @@ class Daemon:
             except Exception:
                 log.exception("a subscriber failed")
 
-        self._soon(lambda: self._dictations.hub.subscribe(deliver))
+        self._soon(self._dictations.broadcast.subscribe, deliver)
 
     def command(self, verb: Verb | Gesture) -> None:
         def carry_out() -> None:
@@ -122,85 +136,54 @@ class Daemon:
         self._soon(carry_out)
 
     def report(self, severity: Severity, code: str, message: str) -> None:
-        self._soon(lambda: self._dictations.report(severity, code, message))
+        self._soon(self._dictations.report, severity, code, message)
 
-    def start(self) -> bool:
-        """Call it on the main thread. Returns True when ready, or False if it stopped before that."""
-        # Python runs signal handlers only on the main thread, which may be deep in a desktop's own loop.
-        self._wakeup = reader, writer = socket.socketpair()
-        writer.setblocking(False)
-        signal.set_wakeup_fd(writer.fileno())
-        endings = (signal.SIGTERM, signal.SIGINT, signal.SIGHUP)
-        for number in endings:
-            if signal.getsignal(number) != signal.SIG_IGN or number != signal.SIGHUP:  # nohup
-                signal.signal(number, lambda *_: None)
-        self._loop.add_reader(reader, lambda: None if set(reader.recv(64)).isdisjoint(endings) else self._stop.set())
-        threading.Thread(target=self._run, name="server", daemon=True).start()
+    def start(self, diagnose: Callable[[], Any] = lambda: None) -> bool:
+        """Returns True when ready, or False if it stopped before that."""
+        threading.Thread(target=self._run, args=[diagnose], name="server", daemon=True).start()
         return self._ready.result()
 
     def stop(self, failure: Exception | None = None) -> None:
         self._failure = self._failure or failure
         self._soon(self._stop.set)
 
-    def wait(self) -> None:
-        """Returns when it has stopped, or raises what stopped it."""
-        self.stopped.wait()
-        if self._failure:
-            raise self._failure
-
-    def _soon(self, function: Callable[[], object]) -> None:
-        self._loop.call_soon_threadsafe(function)
-
-    def _run(self) -> None:
+    def _run(self, diagnose: Callable[[], Any]) -> None:
         try:
-            self._loop.run_until_complete(self._serve())
+            self._loop.run_until_complete(self._serve(diagnose))
         except BaseException as error:
             self._failure = error
         self._instance.withdraw()
-        self.stopped.set()
+        self.stopped.set_exception(self._failure) if self._failure else self.stopped.set_result(None)
         if not self._ready.done():
             self._ready.set_result(False)
 
-    async def _serve(self) -> None:
-        config, instance, worker = self.config, self._instance, self._worker
-        guard = Guard(lambda *request: app(*request), lambda: instance.token)
-        bound = {Listener(guard): instance.local}
+    async def _serve(self, diagnose: Callable[[], Any]) -> None:
+        config, instance, dictations = self._first_config, self._instance, self._dictations
+        sockets, model = Sockets(dictations), dictations.backend.model
+        guard = Guard(build_app(dictations, sockets, diagnose, self._replace_token), lambda: instance.token)
+        self._servers[HttpServer(guard)] = instance.local
         if instance.remote:
-            bound[Listener(guard, config.remote)] = instance.remote
-        self._listeners = list(bound)
-
-        loading, stopping = asyncio.create_task(worker.ready()), asyncio.create_task(self._stop.wait())
-        await asyncio.wait([loading, stopping], return_when=asyncio.FIRST_COMPLETED)
-        if stopping.done():
-            return
-        await loading
-        worker.check(config.recognition)
-
-        source = self._source or Microphone(lambda: self.stop(UserError("the sound system has stopped answering")))
-        self._dictations = dictations = Dictations(worker, source, self._settings)
-        self._settings.check, self._settings.report = worker.check, self.report
-        sockets = Sockets(dictations)
-        app: ASGIApp = build_app(dictations, sockets, lambda: self.diagnose(), self._replace_token)
+            self._servers[HttpServer(guard, config.remote)] = instance.remote
         async with AsyncExitStack() as stack:
             if config.wyoming.enabled:
                 await self._start_wyoming(stack, config)
-            serving = [asyncio.create_task(listener.serve([port])) for listener, port in bound.items()]
-            for listener in bound:
-                await listener.up.wait()
+            serving = [asyncio.create_task(server.serve([port])) for server, port in self._servers.items()]
+            for server in self._servers:
+                await server.up.wait()
             instance.announce()
-            log.info("ready at %s with %s (%s)", instance.url, worker.model.name, worker.model.engine)
+            log.info("ready at %s with %s (%s)", instance.url, model.name, model.engine)
             if instance.remote:
                 log.info("listening to other machines on %s port %d, with TLS", *instance.remote.getsockname()[:2])
             self._ready.set_result(True)
-            if isinstance(source, Microphone):
-                source.prepare()
+            if isinstance(self._source, Microphone):
+                self._source.prepare()
 
-            await stopping
+            await self._stop.wait()
             instance.withdraw()
             await asyncio.gather(dictations.close(FINISH_S), sockets.close(sockets.senders, FINISH_S))
             await sockets.close(sockets.subscribers, 1)
-            for listener in bound:
-                listener.down.set()
+            for server in self._servers:
+                server.down.set()
             await asyncio.gather(*serving)
             with suppress(TimeoutError):
                 await asyncio.wait_for(stack.aclose(), 1)
@@ -208,17 +191,17 @@ class Daemon:
     async def _start_wyoming(self, stack: AsyncExitStack, config: Config) -> None:
         from parakeet_live.daemon.server import wyoming
 
-        if not isinstance(self._worker, Worker):
+        if not (worker := self._dictations.backend.local):
             raise UserError("wyoming needs a daemon with a model of its own; turn it off, or remove connect")
         host, port = config.wyoming.host, config.wyoming.port
         try:
-            await stack.enter_async_context(wyoming.serve(self._worker, lambda: self.config.recognition, host, port))
+            await stack.enter_async_context(wyoming.serve(worker, lambda: self.config.recognition, host, port))
         except OSError as error:
             raise UserError(f"cannot listen for Wyoming on {host} port {port}: {error.strerror}") from None
 
     def _replace_token(self) -> str:
         self._instance.token = access.replace_token()
-        for listener in self._listeners:
-            self._soon(listener.disconnect_all)
+        for server in self._servers:
+            self._soon(server.disconnect_all)
         self._instance.announce()
         return self._instance.token

@@ -4,6 +4,7 @@ import re
 from dataclasses import replace
 
 from parakeet_live.models.errors import UserError
+from parakeet_live.models.languages import tag
 from parakeet_live.streaming.options import Options
 
 LANGUAGE = re.compile(r"[A-Za-z]{2,20}([-_][A-Za-z0-9]{2,8}){0,2}")
@@ -11,7 +12,7 @@ LANGUAGE = re.compile(r"[A-Za-z]{2,20}([-_][A-Za-z0-9]{2,8}){0,2}")
 
 def hinted(options: Options, languages: object, phrases: object) -> Options:
     """Both hints are lists as they came from the client, or None. Several languages mean that any may be spoken."""
-    codes = _strings(languages, "languages")
+    codes = [tag(language) for language in _strings(languages, "languages")]
     if not all(LANGUAGE.fullmatch(code) for code in codes):
         raise UserError("a language must be a code such as en or pt-BR")
     language = options.language if not codes else codes[0] if len(codes) == 1 and codes != ["auto"] else None

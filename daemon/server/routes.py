@@ -25,11 +25,11 @@ WAIT_S = 15.0
 def build_app(
     dictations: Dictations, sockets: Sockets, diagnose: Callable[[], Any], replace_token: Callable[[], str]
 ) -> Starlette:
-    worker = dictations.worker
+    worker = dictations.backend.local
 
     def status() -> Status:
         dictations.settings.current()
-        state, model = dictations.hub.state, worker.model
+        state, model = dictations.broadcast.state, dictations.backend.model
         return {
             "state": state["state"],
             "owner": state["owner"],
@@ -40,8 +40,8 @@ def build_app(
             "cased": model.cased,
             "pid": os.getpid(),
             "subscribers": len(sockets.subscribers),
-            "streams": worker.count("stream"),
-            "uploads": worker.count("upload"),
+            "streams": worker.count("stream") if worker else 0,
+            "uploads": worker.count("upload") if worker else 0,
             "config_error": dictations.settings.error,
         }
 
@@ -51,7 +51,7 @@ def build_app(
             if dictation and request.query_params.get("wait") == "true":
                 with suppress(TimeoutError):
                     async with asyncio.timeout(WAIT_S):
-                        await (asyncio.wait([dictation.task]) if dictation.stopping else dictation.settled.wait())
+                        await (dictation.settled.wait() if dictation.active else asyncio.wait([dictation.task]))
                 if dictation.failure:
                     return error_response(503, dictation.failure, "dictation_failed")
             return JSONResponse(status())

@@ -2,7 +2,7 @@
 
 import asyncio
 import time
-from collections.abc import Coroutine, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -10,8 +10,11 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from parakeet_live.daemon.audio import PcmDecoder
-from parakeet_live.daemon.dictation.controller import Dictation, Dictations
-from parakeet_live.daemon.inference.worker import Busy, Finished, ModelFailed, Stream, Worker
+from parakeet_live.daemon.dictation.controller import Dictations
+from parakeet_live.daemon.dictation.dictation import Dictation
+from parakeet_live.daemon.inference.handle import JobHandle
+from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
+from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.limits import MAX_SUBSCRIBERS, MAX_UNSENT_EVENTS
 from parakeet_live.daemon.protocol import (
     ProgressMessage,
@@ -24,6 +27,7 @@ from parakeet_live.daemon.protocol import (
 )
 from parakeet_live.daemon.server.hints import hinted
 from parakeet_live.daemon.server.responses import error_response
+from parakeet_live.daemon.system.loops import race
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
 from parakeet_live.streaming.options import Options
@@ -44,9 +48,9 @@ class Subscriber:
         self._owned: Dictation | None = None
 
     async def serve(self) -> None:
-        unsubscribe = self._dictations.hub.subscribe(lambda _, text: self._post(text))
+        unsubscribe = self._dictations.broadcast.subscribe(lambda _, text: self._post(text))
         try:
-            await _until_one_ends(self._write(), self._read())
+            await race(self._write(), self._read())
         finally:
             unsubscribe()
             self._release()
@@ -96,14 +100,14 @@ class Subscriber:
 class Sender:
     """One client of /v1/stream."""
 
-    def __init__(self, socket: WebSocket, worker: Worker, stream: Stream, base: Options, decode: PcmDecoder) -> None:
+    def __init__(self, socket: WebSocket, worker: Worker, stream: JobHandle, base: Options, decode: PcmDecoder) -> None:
         self._socket, self._worker, self._stream, self._base, self._decode = socket, worker, stream, base, decode
         self._farewell = (NORMAL, "")
         self._ended = False
 
     async def serve(self) -> None:
         reports = [self._report()] if self._socket.query_params.get("progress") == "true" else []
-        await _until_one_ends(self._write(), self._read(), *reports)
+        await race(self._write(), self._read(), *reports)
 
     def leave(self, code: int, reason: str) -> None:
         """Closes after the events of the audio that has been taken."""
@@ -115,8 +119,7 @@ class Sender:
     async def _write(self) -> None:
         try:
             async for event in self._stream:
-                if not isinstance(event, Finished):
-                    await self._socket.send_text(encode(to_message(event, language=self._stream.language)))
+                await self._socket.send_text(encode(to_message(event, language=self._stream.language)))
         except ModelFailed as error:
             await self._socket.send_text(encode(problem("error", "model_failed", error)))
             self._farewell = (INTERNAL, str(error))
@@ -161,20 +164,18 @@ class Sender:
             self.leave(NORMAL, "")
         elif command["type"] == "options":
             options = chosen(self._base, command)
-            await asyncio.to_thread(self._worker.check, options)
-            self._stream.options = options
+            self._worker.check(options)
+            self._stream.configure(options)
         elif command["type"] == "hold":
             self._stream.hold(command.get("held", True))
         elif command["type"] == "hurry":
             self._stream.hurry()
+        elif command["type"] == "finish":
+            self._stream.put(self._decode(b"", last=True))
+            await self._stream.finish().wait()
         else:
-            tail = self._decode(b"", last=True)
-            if command["type"] == "finish":
-                self._stream.put(tail)
-                self._stream.finish()
-            else:
-                self._stream.cancel()
-            await self._stream.answered()
+            self._decode(b"", last=True)  # drops the resampler's tail too
+            await self._stream.cancel().wait()
 
 
 class Sockets:
@@ -191,9 +192,9 @@ class Sockets:
         await self._serve(socket, Subscriber(socket, self._dictations), self.subscribers)
 
     async def stream(self, socket: WebSocket) -> None:
-        query, worker = socket.query_params, self._dictations.worker
+        query, worker = socket.query_params, self._dictations.backend.local
         try:
-            if not isinstance(worker, Worker):
+            if worker is None:
                 raise UserError("this daemon has no model of its own; send audio to the one that it connects to")
             if not (rate := query.get("rate", str(RATE))).isdecimal() or len(rate) > 9:
                 raise UserError("rate must be a whole number of samples a second")
@@ -207,7 +208,7 @@ class Sockets:
                     "latency": query.get("latency"),
                 },
             )
-            stream = await worker.open_stream(options)
+            stream = await worker.open("stream", options)
         except UserError as error:
             status, code = (503, "busy") if isinstance(error, Busy) else (400, "bad_request")
             return await socket.send_denial_response(error_response(status, str(error), code))
@@ -227,7 +228,7 @@ class Sockets:
     async def _serve(self, socket: WebSocket, client: Subscriber | Sender, clients: set[Any]) -> None:
         clients.add(client)
         try:
-            with suppress(OSError):  # it left during the handshake
+            with suppress(OSError, WebSocketDisconnect):  # it left, perhaps during the handshake
                 await socket.accept()
                 await client.serve()
         finally:
@@ -240,15 +241,3 @@ def chosen(base: Options, fields: Mapping[str, Any]) -> Options:
     options = hinted(base, [fields.get("language") or ""], fields.get("vocabulary"))
     names = ("latency", "decoder", "speech_threshold", "end_pause_s")
     return replace(options, **{name: fields[name] for name in names if fields.get(name) is not None})
-
-
-async def _until_one_ends(*coroutines: Coroutine[None, None, None]) -> None:
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        for task in done:
-            with suppress(WebSocketDisconnect):
-                task.result()
-    finally:
-        for task in tasks:
-            task.cancel()

@@ -14,7 +14,10 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 from wyoming.ping import Pong
 
 from parakeet_live.daemon.audio import Resampler
-from parakeet_live.daemon.inference.worker import Model, ModelFailed, Stream, Worker
+from parakeet_live.daemon.inference.backend import ModelInfo
+from parakeet_live.daemon.inference.handle import JobHandle
+from parakeet_live.daemon.inference.scheduler import ModelFailed
+from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.server.hints import hinted
 from parakeet_live.daemon.server.openai import replies
 from parakeet_live.models.errors import UserError
@@ -35,7 +38,7 @@ async def serve(worker: Worker, options: Callable[[], Options], host: str, port:
     tasks: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(Connection(worker, options, reader, writer).run(len(tasks) < MAX_CONNECTIONS))
+        task = asyncio.create_task(WyomingClient(worker, options, reader, writer).run(len(tasks) < MAX_CONNECTIONS))
         tasks.add(task)
         task.add_done_callback(tasks.discard)
 
@@ -58,7 +61,7 @@ class BoundedReader(asyncio.StreamReader):
         return await super().readexactly(n)
 
 
-class Connection:
+class WyomingClient:
     """Audio is recognised as it arrives, so the transcript follows audio-stop at once. An error ends the connection."""
 
     def __init__(
@@ -87,11 +90,11 @@ class Connection:
                 language = event.data.get("language")
                 options = hinted(hinted(self._configured(), None, names), [language] if language else None, terms)
             elif event.type in ("audio-start", "audio-chunk", "audio-stop"):
-                with await self._worker.open_stream(options) as stream:
+                with await self._worker.open("stream", options) as stream:
                     await self._transcribe(stream, event)
                 options = self._configured()
 
-    async def _transcribe(self, stream: Stream, first: Event) -> None:
+    async def _transcribe(self, stream: JobHandle, first: Event) -> None:
         await self._send(TranscriptStart(language=stream.language))
         try:
             async with asyncio.TaskGroup() as group:
@@ -102,7 +105,7 @@ class Connection:
         await self._send(Transcript(text, context=replies.warnings(notices) or None, language=stream.language))
         await self._send(TranscriptStop())
 
-    async def _listen(self, stream: Stream, event: Event) -> None:
+    async def _listen(self, stream: JobHandle, event: Event) -> None:
         resample, first_rate = None, None
         while event.type != "audio-stop":
             if event.type == "audio-chunk":
@@ -117,7 +120,7 @@ class Connection:
             await stream.push(resample(np.empty(0, np.float32), last=True))
         stream.end()
 
-    async def _relay(self, stream: Stream) -> tuple[str, list[Notice]]:
+    async def _relay(self, stream: JobHandle) -> tuple[str, list[Notice]]:
         text, notices = "", []
         async for event in stream:
             if isinstance(event, Partial) and event.tokens:
@@ -165,7 +168,7 @@ def _mono(event: Event) -> tuple[Floats, int]:
     return frames.mean(1, dtype=np.float32) / 32768, rate
 
 
-def _info(model: Model) -> Info:
+def _info(model: ModelInfo) -> Info:
     nvidia = Attribution("NVIDIA", "https://github.com/NVIDIA/NeMo")
     program = AsrProgram(
         name="parakeet-live",

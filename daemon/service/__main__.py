@@ -5,6 +5,7 @@ import os
 import sys
 import time
 from contextlib import suppress
+from pathlib import Path
 
 from parakeet_live.daemon.cli import build_parser
 from parakeet_live.daemon.commands.audio_flags import leave_after
@@ -13,6 +14,7 @@ from parakeet_live.daemon.config.schema import stamps, vocabulary_file
 from parakeet_live.daemon.desktop.feedback import notify
 from parakeet_live.daemon.service import logs
 from parakeet_live.daemon.storage import paths
+from parakeet_live.daemon.system.watch import changes
 from parakeet_live.launchd.bundle import launcher_environment
 from parakeet_live.models.errors import UserError
 
@@ -40,13 +42,18 @@ def run() -> int:
 
 def wait_for_change(settings: str) -> int:
     """Starting again now would only fail again."""
-    while _settings() == settings:
-        time.sleep(1)
+    for _ in changes(_files):
+        if _settings() != settings:
+            break
     return os.EX_TEMPFAIL  # a failure, so that the manager starts the daemon again
 
 
+def _files() -> list[Path]:
+    return [paths.config_file(), vocabulary_file()]
+
+
 def _settings() -> str:
-    return repr(stamps([paths.config_file(), vocabulary_file()]))
+    return repr(stamps(_files()))
 
 
 if __name__ == "__main__":

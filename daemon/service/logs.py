@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import BinaryIO, Literal
 
 from parakeet_live.daemon.storage import paths
+from parakeet_live.daemon.system.watch import changes
 
 MAX_BYTES = 2**20
 CANNOT_START = "cannot start: "
@@ -28,7 +29,7 @@ def capture() -> None:
             os.dup2(file.fileno(), stream.fileno())
 
     def keep_small() -> None:
-        while True:
+        for _ in changes(lambda: files()[1:]):
             rotate()
             time.sleep(_CHECK_S)
 

@@ -3,6 +3,7 @@
 import ast
 import os
 import re
+import shutil
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -10,7 +11,7 @@ from functools import cached_property
 from pathlib import Path
 
 from parakeet_live.daemon.storage.paths import write_private
-from parakeet_live.launchd.tools import Result, attempt, require
+from parakeet_live.daemon.system.programs import Result, attempt, require
 from parakeet_live.models.errors import UserError
 
 NAME = "parakeet-live.service"
@@ -31,7 +32,8 @@ class SystemdUnit:
         """systemd looks under its own XDG_CONFIG_HOME, which need not be the shell's."""
         folder = Path.home() / ".config"
         with suppress(UserError):
-            if found := re.search(r"^XDG_CONFIG_HOME=(.+)", _systemctl("show-environment").stdout, re.M):
+            shown = _systemctl("show-environment").stdout.decode(errors="replace")
+            if found := re.search(r"^XDG_CONFIG_HOME=(.+)", shown, re.M):
                 folder = Path(_unquote(found[1]))
         return folder / "systemd/user" / NAME
 
@@ -39,7 +41,7 @@ class SystemdUnit:
         return False  # the unit names the environment's own interpreter
 
     def require_session(self) -> None:
-        if _systemctl("show-environment").returncode:
+        if not shutil.which("systemctl") or _systemctl("show-environment").returncode:
             raise UserError("systemd has no user session here; start `parakeet-live serve --desktop` at login instead")
 
     def active(self) -> bool:

@@ -24,7 +24,7 @@ BLOCK = 320
 
 
 class Script:
-    """A source and a listener in one. Its steps are audio, an error, a function, "stop", "cancel" or "hang"."""
+    """A source and a sink in one. Its steps are audio, an error, a function, "stop", "cancel" or "hang"."""
 
     live = speaking = True
     late = None  # when the blocks that come now were captured, if that was earlier
@@ -59,7 +59,7 @@ class Script:
         finally:
             self.open = False
 
-    def hear(self, samples):
+    def put(self, samples):
         self.audio.append(samples)
 
     def found(self, device):

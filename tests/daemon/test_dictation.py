@@ -9,9 +9,9 @@ import pytest
 
 from parakeet_live.daemon.audio.playback import FileSource
 from parakeet_live.daemon.client import Disconnected
-from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.config.schema import Config
-from parakeet_live.daemon.dictation import controller
+from parakeet_live.daemon.dictation import pacing
 from parakeet_live.daemon.dictation.standalone import Standalone
 from parakeet_live.daemon.inference.worker import Worker
 from tests.daemon.tones import FAULT, SLOW, ToneRecognizer, pcm, save, tones
@@ -89,12 +89,12 @@ def test_a_start_during_the_last_ones_finish_follows_it_and_loses_nothing(saying
 
 
 def test_a_machine_that_stays_behind_moves_to_a_lighter_schedule_and_says_so(tmp_path, monkeypatch):
-    monkeypatch.setattr(controller, "LAG_S", 0.2)
-    monkeypatch.setattr(controller, "LAG_FOR_S", 0.3)
+    monkeypatch.setattr(pacing, "LAG_S", 0.2)
+    monkeypatch.setattr(pacing, "LAG_FOR_S", 0.3)
     recognizer = ToneRecognizer()
     source = FileSource(str(save(tmp_path / "input.wav", tones(SLOW, *[400] * 200, each_s=0.1))))
-    worker = Worker(lambda: recognizer)
-    session = Standalone(worker, source, LiveConfig(Config))
+    worker = Worker.start(lambda: recognizer).result()
+    session = Standalone(worker, source, ConfigFiles(Config))
     session.send({"type": "start", "verbatim": True})
     warning = next(message for message in session if message["type"] == "warning")
     assert warning["code"] == "behind" and 'moved to latency "battery"' in warning["message"]
@@ -102,7 +102,6 @@ def test_a_machine_that_stays_behind_moves_to_a_lighter_schedule_and_says_so(tmp
     assert caught_up["type"] == "level"  # within the same utterance
     session.send({"type": "cancel"})
     next(message for message in session if message.get("state") == "idle")
-    worker.close()
 
 
 def test_a_failure_in_the_model_is_reported_and_costs_one_utterance(saying):

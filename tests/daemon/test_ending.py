@@ -7,9 +7,9 @@ import numpy as np
 import pytest
 
 from parakeet_live.daemon.audio.playback import FileSource
-from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.config.schema import Config
-from parakeet_live.daemon.dictation import controller
+from parakeet_live.daemon.dictation import pacing
 from parakeet_live.daemon.dictation.controller import Dictations
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.storage import history
@@ -18,8 +18,9 @@ from tests.daemon.tones import PROBE, ToneRecognizer, save, tones
 
 class Rig:
     def __init__(self, worker, path):
-        self.dictations, self.seen = Dictations(worker, FileSource(str(path)), LiveConfig(Config)), []
-        self.dictations.hub.subscribe(lambda message, _: self.seen.append(message))
+        self.dictations = Dictations(worker, FileSource(str(path)), ConfigFiles(Config), asyncio.get_running_loop())
+        self.seen = []
+        self.dictations.broadcast.subscribe(lambda message, _: self.seen.append(message))
 
     def send(self, verb, **fields):
         return self.dictations.handle({"type": verb, **fields})
@@ -38,13 +39,11 @@ def play(tmp_path, monkeypatch):
 
     def play(samples, script, recognizer=None):
         async def run():
-            worker = Worker(lambda: recognizer or ToneRecognizer())
-            await worker.ready()
+            worker = Worker.start(lambda: recognizer or ToneRecognizer()).result()
             rig = Rig(worker, save(tmp_path / "input.wav", samples))
             await script(rig)
             if rig.dictations.current:
                 await rig.dictations.current.task
-            worker.close()
             return rig
 
         return asyncio.run(asyncio.wait_for(run(), 120))
@@ -54,7 +53,7 @@ def play(tmp_path, monkeypatch):
 
 @pytest.mark.parametrize(("verbs", "ends"), [((), True), ((True, False), True), ((True,), False), (None, False)])
 def test_silence_ends_a_latched_dictation_but_not_a_held_one_or_captions(play, monkeypatch, verbs, ends):
-    monkeypatch.setattr(controller, "SILENCE_S", 1.0)
+    monkeypatch.setattr(pacing, "SILENCE_S", 1.0)
 
     async def script(rig):
         rig.send("start", verbatim=verbs is None)
@@ -109,7 +108,7 @@ def test_fast_toggles_hold_few_jobs_and_the_dictation_after_them_is_whole(play):
 
 
 def test_a_backlog_that_closes_the_microphone_has_its_own_code(play, monkeypatch):
-    monkeypatch.setattr(controller, "MAX_MICROPHONE_BACKLOG_S", -1)
+    monkeypatch.setattr(pacing, "MAX_MICROPHONE_BACKLOG_S", -1)
 
     async def script(rig):
         rig.send("start", verbatim=True)

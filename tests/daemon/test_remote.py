@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from parakeet_live.daemon.inference import remote
-from parakeet_live.daemon.inference.remote import RemoteWorker
+from parakeet_live.daemon.inference.remote import RemoteBackend
 from parakeet_live.daemon.inference.seam import Seam
 from parakeet_live.streaming.events import Final, Partial, SpeechStarted, Token
 from parakeet_live.streaming.options import Options
@@ -57,7 +57,7 @@ def test_after_a_dropped_link_the_speech_is_sent_again_and_no_word_is_doubled(pa
 def test_the_settings_the_key_and_the_hurry_cross_over_and_heard_audio_is_let_go(toned):
     async def run():
         options = Options(decoder="ctc", speech_threshold=0.2, end_pause_s=3)
-        stream = RemoteWorker(toned.client).open_microphone(options)
+        stream = RemoteBackend(toned.client).open_microphone(options)
         stream.hold(True)
         stream.hurry()
         for _ in range(60):

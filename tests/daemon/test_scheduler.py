@@ -5,11 +5,16 @@ import weakref
 import numpy as np
 import pytest
 
-from parakeet_live.daemon.inference.scheduler import JOB_BACKLOG_S, Busy, Finished, ModelFailed, Scheduler, Slot
+from parakeet_live.daemon.inference.scheduler import JOB_BACKLOG_S, Busy, ModelFailed, Scheduler, Slot
 from parakeet_live.daemon.limits import MAX_STREAMS, MAX_UPLOADS
 from parakeet_live.streaming.events import Final, Notice
 from parakeet_live.streaming.options import Options
 from tests.daemon.tones import FAULT, ToneRecognizer, tones
+
+
+class Finished:
+    def __call__(self):
+        """An answer that a test can find among the events."""
 
 
 class Rig:
@@ -19,7 +24,7 @@ class Rig:
 
     def open(self, kind, seconds=0.0):
         events = []
-        slot = Slot(kind, lambda report: events.extend(report.events))
+        slot = Slot(kind, lambda report: events.extend(report.events + report.answers))
         self.scheduler.admit(slot, Options())
         self.events[slot] = events
         self.give(slot, np.zeros(round(16_000 * seconds), np.float32))
@@ -67,7 +72,7 @@ def test_when_streams_stay_behind_the_newest_gives_way_and_more_are_refused_unti
     rig.now = 10
     for slot in (old, new):
         rig.give(slot, tones(400, 0, 0, 0, 0, 500))
-        slot.finish()
+        slot.finish(Finished())
     assert rig.step() == [old, new]
     rig.now += 3
     assert rig.step() == [old]
@@ -107,13 +112,13 @@ def test_each_finish_and_cancel_is_answered_after_its_own_final():
     slot = rig.open("stream")
     for pitch in (400, 500):
         rig.give(slot, tones(pitch))
-        slot.finish()
+        slot.finish(Finished())
     rig.turns()
     rig.give(slot, tones(600))
     rig.turns()
     rig.give(slot, tones(700))
-    slot.finish()
-    slot.cancel()
+    slot.finish(Finished())
+    slot.cancel(Finished())
     rig.turns()
     told = [getattr(event, "text", "|") for event in rig.of(slot, Final | Finished)]
     assert told == ["400", "|", "500", "|", "600", "|", "|"]
@@ -124,7 +129,7 @@ def test_a_failure_in_an_upload_fails_it_whole_and_nothing_else():
     broken, sound = rig.open("upload"), rig.open("upload")
     for slot, pitch in ((broken, FAULT), (sound, 500)):
         rig.give(slot, tones(400, pitch))
-        slot.finish()
+        slot.finish(Finished())
     rig.turns()
     assert rig.of(broken, ModelFailed) and not rig.of(broken, Finished)
     assert [final.text for final in rig.of(sound, Final)] == ["400 500"]
@@ -144,7 +149,7 @@ def test_one_jobs_exception_leaves_the_others_in_its_batch_alone():
     broken, sound = rig.open("stream"), rig.open("stream")
     for slot, pitch in ((broken, FAULT), (sound, 500)):
         rig.give(slot, tones(400, pitch, 600))
-        slot.finish()
+        slot.finish(Finished())
     rig.turns()
     assert [notice.code for notice in rig.of(broken, Notice)] == ["model_failed"] and not rig.of(sound, Notice)
     assert [final.text for final in rig.of(sound, Final)] == ["400 500 600"]

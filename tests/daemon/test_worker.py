@@ -7,7 +7,8 @@ import numpy as np
 import pytest
 
 from parakeet_live.daemon.inference import handle
-from parakeet_live.daemon.inference.worker import ModelFailed, Worker
+from parakeet_live.daemon.inference.scheduler import ModelFailed
+from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Final
 from parakeet_live.streaming.options import Options
@@ -15,18 +16,11 @@ from tests.daemon.tones import FAULT, ToneRecognizer, tones
 
 
 def with_worker(scenario, load=ToneRecognizer):
-    async def run():
-        await worker.ready()
-        return await asyncio.wait_for(scenario(worker), 60)
-
-    worker = Worker(load)
-    try:
-        return asyncio.run(run())
-    finally:
-        worker.close()
+    worker = Worker.start(load).result()
+    return asyncio.run(asyncio.wait_for(scenario(worker), 60))
 
 
-def test_one_thread_loads_checks_and_runs_the_model():
+def test_one_thread_loads_and_runs_the_model():
     threads = set()
 
     class Watched(ToneRecognizer):
@@ -35,12 +29,33 @@ def test_one_thread_loads_checks_and_runs_the_model():
             return super().__getattribute__(name)
 
     async def scenario(worker):
-        worker.check(Options())
-        with await worker.open_stream(Options()) as stream:
-            return await stream.feed(tones(400), end=True)
+        with await worker.open("stream", Options()) as stream:
+            stream.put(tones(400))
+            stream.end()
+            return [event async for event in stream]
 
     assert with_worker(scenario, Watched)[-1].text == "400"
     assert threads == {"model"}
+
+
+def test_options_are_checked_while_the_model_is_busy():
+    entered, release = threading.Event(), threading.Event()
+
+    class Stuck(ToneRecognizer):
+        def advance(self, jobs):
+            entered.set()
+            release.wait()
+            return super().advance(jobs)
+
+    async def scenario(worker):
+        with await worker.open("stream", Options()) as stream:
+            stream.put(tones(400))
+            assert entered.wait(60)
+            with pytest.raises(UserError, match="no language"):
+                worker.check(Options(language="fr"))
+            release.set()
+
+    with_worker(scenario, Stuck)
 
 
 def test_a_model_that_cannot_load_says_why():
@@ -55,7 +70,7 @@ def test_an_upload_is_read_no_faster_than_it_is_heard_and_a_failure_is_never_a_s
     async def transcribe(worker, pitches):
         read, ahead = [], []
         blocks = (read.append(pitch) or tones(pitch, 0) for pitch in pitches)
-        with await worker.open_upload(Options()) as upload:
+        with await worker.open("upload", Options()) as upload:
             async for final in upload.transcribe(blocks):
                 assert isinstance(final, Final)
                 ahead.append(len(read) - len(ahead))
@@ -71,7 +86,7 @@ def test_a_sender_that_never_reads_is_stopped_at_the_limit(monkeypatch):
     monkeypatch.setattr(handle, "MAX_UNREAD_EVENTS", 20)
 
     async def scenario(worker):
-        with await worker.open_stream(Options()) as stream:
+        with await worker.open("stream", Options()) as stream:
             for _ in range(1000):
                 await stream.push(tones(400))
 
@@ -83,7 +98,7 @@ def test_a_stream_rests_in_silence_and_never_during_speech(monkeypatch):
     monkeypatch.setattr(handle, "REST_S", 3600)
 
     async def scenario(worker):
-        with await worker.open_stream(Options()) as stream:
+        with await worker.open("stream", Options()) as stream:
             stream.put(np.zeros(640, np.float32))
             resting = asyncio.create_task(stream.rest())
             assert not (await asyncio.wait([resting], timeout=0.1))[0]

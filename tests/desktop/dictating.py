@@ -16,11 +16,11 @@ class Typing:
     def dictation(self, **settings):
         """Gives the function that commits text. Leaving the block waits until the typist has done all it will."""
         typist = Typist(self.desktop, self.failures.append)
-        manuscript = typist.begin(TypingConfig(**settings), lambda why: self.failures.append(str(why)))
+        buffer = typist.begin(TypingConfig(**settings), lambda why: self.failures.append(str(why)))
         try:
-            yield manuscript.add
+            yield buffer.add
         finally:
-            manuscript.end()
+            buffer.end()
             typist.retire()
         wait_until(lambda: not typist.working)
 

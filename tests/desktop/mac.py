@@ -84,7 +84,7 @@ class Mac:
 
         front = Namespace(frontmostApplication=lambda: Namespace(processIdentifier=lambda: self.process))
         loop = ["setActivationPolicy_", "finishLaunching", "nextEventMatchingMask_untilDate_inMode_dequeue_"]
-        application = Mock(spec=[*loop, "sendEvent_"])
+        application = Mock(spec=[*loop, "sendEvent_", "postEvent_atStart_"])
         self.launch.attach_mock(application, "application")
         process = Namespace(
             beginActivityWithOptions_reason_=lambda options, reason: self.activities.append(options) or options,
@@ -111,6 +111,8 @@ class Mac:
             "AppKit": Namespace(
                 NSApplication=Namespace(sharedApplication=lambda: application),
                 NSApplicationActivationPolicyAccessory=1,
+                NSEvent=Mock(),
+                NSEventTypeApplicationDefined=15,
                 NSEventMaskAny=2**64 - 1,
                 NSWorkspace=Namespace(sharedWorkspace=lambda: front),
                 NSPasteboard=Namespace(generalPasteboard=lambda: self.board),

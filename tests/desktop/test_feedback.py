@@ -5,7 +5,7 @@ import pytest
 
 from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.desktop import feedback
-from parakeet_live.daemon.desktop.session import Session
+from parakeet_live.daemon.desktop.session import DesktopSession
 from parakeet_live.daemon.protocol import problem
 from tests.daemon_fixtures import wait_until
 from tests.stand_ins import StandIns
@@ -39,5 +39,5 @@ def test_with_no_player_a_notification_marks_the_start(tmp_path, monkeypatch):
 def test_a_problem_is_told_once_and_heard_if_words_are_being_lost(severity, code, audible):
     daemon, cues = Mock(config=Config()), Mock(spec=feedback.Feedback)
     daemon.subscribe = lambda deliver: [deliver(problem(severity, code, "why")) for _ in range(2)]
-    Session(daemon, Mock(), cues).run()
+    DesktopSession(daemon, Mock(), cues).run()
     cues.problem.assert_called_once_with("why", audible=audible)

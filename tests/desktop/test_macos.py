@@ -73,6 +73,13 @@ def test_the_application_has_launched_with_no_documents_before_a_key_is_bound(ma
     assert mac.launch.defaults.call_args[0][0]["NSTreatUnknownArgumentsAsOpen"] == "NO"
 
 
+def test_another_thread_ends_the_wait_for_keys_by_posting_an_event(mac):
+    bindings = Bindings(mac.desktop, pytest.fail, pytest.fail)
+    bindings.run_once(HotkeyConfig(), False, 0)
+    bindings.wake()
+    mac.launch.application.postEvent_atStart_.assert_called_once()
+
+
 def test_a_hotkey_that_another_application_has_is_reported(mac):
     mac.variable("taken").value = 1
     failures = []

@@ -71,6 +71,12 @@ class MacHotkeys:
             if event is not None:
                 self._application.sendEvent_(event)
 
+    def wake(self) -> None:
+        with objc.autorelease_pool():
+            make = AppKit.NSEvent.otherEventWithType_location_modifierFlags_timestamp_windowNumber_context_subtype_data1_data2_  # noqa: E501
+            empty = make(AppKit.NSEventTypeApplicationDefined, (0, 0), 0, 0, 0, None, 0, 0, 0)
+            self._application.postEvent_atStart_(empty, False)
+
     def close(self) -> None:
         for action in _ACTIONS:
             self.bind(action, None)

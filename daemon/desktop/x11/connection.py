@@ -17,11 +17,11 @@ def connect() -> Any:
         raise UserError(f"cannot open the X display {os.environ.get('DISPLAY')}: {cause}") from None
 
 
-def events(connection: Any, timeout_s: float | None) -> Iterator[Any]:
-    """Those that are waiting, or else the first to come within the timeout."""
+def events(connection: Any, timeout_s: float | None, *wakers: Any) -> Iterator[Any]:
+    """Those that are waiting, or else the first to come within the timeout, unless a waker is readable."""
     connection.flush()
     if not connection.pending_events():
-        select.select([connection], [], [], timeout_s)
+        select.select([connection, *wakers], [], [], timeout_s)
     while connection.pending_events():
         yield connection.next_event()
 

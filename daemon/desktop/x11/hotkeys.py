@@ -5,8 +5,10 @@ released in the server's eyes as soon as it is pressed, which also prevents auto
 then shows only as a raw XInput event: one with no press before it, unlike those of the text being typed.
 """
 
+import socket
 import struct
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -41,6 +43,7 @@ class X11Hotkeys:
         self._grabs: dict[Action, tuple[int, int]] = {}
         self._hold: _Hold | None = None
         self._watching = False
+        self._woken, self._waker = socket.socketpair()
         if not (self._x.has_extension(xinput.extname) and self._x.has_extension("XTEST")):
             raise UserError("this X server lacks the XInput or XTEST extension")
         opcode = self._x.display.get_extension_major(xinput.extname)
@@ -56,12 +59,20 @@ class X11Hotkeys:
 
     def pump(self, timeout_s: float) -> None:
         try:
-            for event in _without_repeats(events(self._x, timeout_s)):
+            for event in _without_repeats(events(self._x, timeout_s, self._woken)):
                 self._handle(event)
         except error.ConnectionClosedError:
             raise UserError("the X display has closed") from None
+        with suppress(BlockingIOError):
+            self._woken.recv(4096, socket.MSG_DONTWAIT)
+
+    def wake(self) -> None:
+        with suppress(OSError):  # it is closed, or has been woken many times already
+            self._waker.send(b"!", socket.MSG_DONTWAIT)
 
     def close(self) -> None:
+        self._woken.close()
+        self._waker.close()
         if not self._x.display.socket_error:
             self._x.close()
 

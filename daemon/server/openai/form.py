@@ -52,7 +52,7 @@ async def read_form(request: Request) -> FormData:
 
 
 @dataclass(frozen=True)
-class Order:
+class TranscriptionRequest:
     file: BinaryIO
     options: Options
     format: str
@@ -73,7 +73,7 @@ class Order:
 
         if not isinstance(upload := form.get("file"), UploadFile):
             raise Refusal("the form has no audio in a part named file", "file", "missing_required_parameter")
-        order = cls(
+        wanted = cls(
             upload.file,
             hinted(configured, values("language") or values("languages"), values("keywords")),
             choices("response_format", FORMATS)[0],
@@ -81,6 +81,6 @@ class Order:
             choices("timestamp_granularities", ("segment", "word")),
             "logprobs" in values("include"),
         )
-        if order.stream and order.format not in ("json", "text"):
+        if wanted.stream and wanted.format not in ("json", "text"):
             raise Refusal("a streamed reply has only text, so response_format must be json or text", "response_format")
-        return order
+        return wanted

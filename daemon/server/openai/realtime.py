@@ -6,10 +6,13 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
-from parakeet_live.daemon.inference.worker import Busy, Finished, ModelFailed, Stream, Worker
+from parakeet_live.daemon.inference.handle import JobHandle
+from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
+from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.server.openai.replies import Json
 from parakeet_live.daemon.server.openai.session import PCM_RATE, Session, audio_of, parse
 from parakeet_live.daemon.server.openai.turns import Turns, error_event, identifier
+from parakeet_live.daemon.system.loops import race
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
 from parakeet_live.streaming.options import Options
@@ -23,7 +26,7 @@ async def serve(socket: WebSocket, worker: Worker, options: Options) -> None:
     session = Session(options)
     with suppress(WebSocketDisconnect):
         try:
-            with await worker.open_stream(session.options) as stream:
+            with await worker.open("stream", session.options) as stream:
                 await Conversation(socket, worker, stream, session).run()
         except (UserError, ModelFailed) as error:
             code, close_code = ("busy", 1013) if isinstance(error, Busy) else ("model_failed", 1011)
@@ -39,32 +42,23 @@ async def send(socket: WebSocket, events: list[Json]) -> None:
 class Conversation:
     """One task obeys the client while another relays the stream's events, so audio never waits for a pass."""
 
-    def __init__(self, socket: WebSocket, worker: Worker, stream: Stream, session: Session) -> None:
+    def __init__(self, socket: WebSocket, worker: Worker, stream: JobHandle, session: Session) -> None:
         self._socket, self._worker, self._stream, self._session = socket, worker, stream, session
         self._id = identifier("sess")
         self._decode = session.decoder()
         self._turns = Turns()
         self._samples = 0
         self._buffered = self._clearing = False
-        self._finished = asyncio.Event()
 
     async def run(self) -> None:
         await self._describe("session.created")
-        tasks = [asyncio.create_task(self._obey()), asyncio.create_task(self._relay())]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            await asyncio.gather(*done)
-        finally:
-            for task in tasks:
-                task.cancel()
+        await race(self._relay(), self._obey())
 
     async def _relay(self) -> None:
         async for event in self._stream:
             self._turns.language = self._stream.language
-            if isinstance(event, Finished):
-                self._finished.set()
-            elif not self._clearing:
-                before, events = self._turns.previous_id, self._turns.hear(event)
+            if not self._clearing:
+                before, events = self._turns.previous_id, self._turns.translate(event)
                 self._buffered &= self._turns.previous_id == before
                 await send(self._socket, events)
 
@@ -94,11 +88,12 @@ class Conversation:
                 raise UserError(f"type must be one of {', '.join(TYPES)}")
 
     async def _update(self, session: Session) -> None:
-        await asyncio.to_thread(self._worker.check, session.options)
+        self._worker.check(session.options)
         if session.format != self._session.format:
             await self._push(b"", last=True)
             self._decode = session.decoder()
-        self._session, self._stream.options = session, session.options
+        self._session = session
+        self._stream.configure(session.options)
         self._turns.automatic, self._turns.logprobs = session.detection is not None, session.logprobs
         await self._describe("session.updated")
 
@@ -110,8 +105,7 @@ class Conversation:
     async def _commit(self, message: Json) -> None:
         await self._push(b"", last=True)
         before, buffered = self._turns.previous_id, self._buffered
-        self._stream.finish()  # even after a pause has emptied the buffer, since more speech may be on its way
-        await self._answered()
+        await self._wait_for(self._stream.finish())  # even with an empty buffer, since more speech may be on its way
         if self._turns.previous_id != before:  # the utterance's own end has committed it
             return
         if buffered:
@@ -122,15 +116,14 @@ class Conversation:
     async def _clear(self) -> None:
         await self._push(b"", last=True)
         self._clearing = True
-        self._stream.cancel()
-        await self._answered()
+        await self._wait_for(self._stream.cancel())
         self._clearing = False
         await send(self._socket, self._turns.clear(self._samples / RATE))
 
-    async def _answered(self) -> None:
+    async def _wait_for(self, answered: asyncio.Event) -> None:
         """The client's next message waits for this, so that no event can be given to the wrong turn."""
-        await self._finished.wait()
-        self._finished.clear()
+        await answered.wait()
+        await self._stream.drained.wait()
         self._buffered = False
 
     async def _describe(self, kind: str) -> None:

@@ -48,7 +48,7 @@ class Turns:
         self.previous_id: str | None = None
         self._turn = Turn(0.0)
 
-    def hear(self, event: Event) -> list[Json]:
+    def translate(self, event: Event) -> list[Json]:
         turn = self._turn
         match event:
             case SpeechStarted() if self.automatic:

@@ -5,17 +5,21 @@ import json
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import AsyncExitStack, suppress
 from itertools import chain
+from typing import NoReturn
 
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
 from parakeet_live.daemon.audio import read_blocks
-from parakeet_live.daemon.inference.worker import Busy, ModelFailed, Stream, Worker
+from parakeet_live.daemon.inference.handle import JobHandle
+from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
+from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.limits import MAX_UPLOADS
 from parakeet_live.daemon.server.openai import replies
-from parakeet_live.daemon.server.openai.form import Order, Refusal, read_form
+from parakeet_live.daemon.server.openai.form import Refusal, TranscriptionRequest, read_form
 from parakeet_live.daemon.server.responses import error_response
+from parakeet_live.daemon.system.loops import race
 from parakeet_live.daemon.transcripts import Transcript, as_srt, as_text, as_vtt
 from parakeet_live.daemon.transcripts.transcript import join
 from parakeet_live.models.errors import UserError
@@ -49,24 +53,23 @@ class Uploads:
         await resources.enter_async_context(self._places)
         form = await read_form(request)
         resources.push_async_callback(form.close)
-        order = Order.of(form, self._options())
-        upload = resources.enter_context(await self._worker.open_upload(order.options))
-        transcription = Transcription(order, upload)
+        wanted = TranscriptionRequest.of(form, self._options())
+        upload = resources.enter_context(await self._worker.open("upload", wanted.options))
+        transcription = Transcription(wanted, upload)
         await transcription.open()
-        if order.stream:
+        if wanted.stream:
             return StreamingResponse(transcription.events(), media_type="text/event-stream")
-        work, hang_up = asyncio.create_task(transcription.reply()), asyncio.ensure_future(request.receive())
-        resources.callback(work.cancel)
-        resources.callback(hang_up.cancel)
-        await asyncio.wait([work, hang_up], return_when=asyncio.FIRST_COMPLETED)
-        if not work.done():
-            raise ClientDisconnect
-        return work.result()
+        return await race(transcription.reply(), _hang_up(request))
+
+
+async def _hang_up(request: Request) -> NoReturn:
+    await request.receive()
+    raise ClientDisconnect
 
 
 class Transcription:
-    def __init__(self, order: Order, upload: Stream) -> None:
-        self._order, self._upload, self._language = order, upload, upload.language
+    def __init__(self, wanted: TranscriptionRequest, upload: JobHandle) -> None:
+        self._wanted, self._upload, self._language = wanted, upload, upload.language
         self._notices: list[Notice] = []
         self._seconds = 0.0
         self._blocks = self._read()
@@ -107,7 +110,7 @@ class Transcription:
 
     def _read(self) -> Iterator[Floats]:
         try:
-            for block in read_blocks(self._order.file):
+            for block in read_blocks(self._wanted.file):
                 self._seconds += len(block) / RATE
                 yield block
         except UserError as error:
@@ -115,7 +118,7 @@ class Transcription:
 
     def _scores(self, finals: list[Final]) -> replies.Json:
         tokens = (token for final in finals for token in final.tokens)
-        return {"logprobs": replies.logprobs(tokens)} if self._order.logprobs else {}
+        return {"logprobs": replies.logprobs(tokens)} if self._wanted.logprobs else {}
 
     def _summary(self, finals: list[Final]) -> replies.Json:
         languages = replies.languages(self._language)
@@ -127,12 +130,12 @@ class Transcription:
         }
 
     def _render(self, finals: list[Final]) -> Response:
-        order, transcript = self._order, Transcript.of(finals)
-        if order.format in PLAIN_FORMATS:
-            return PlainTextResponse(PLAIN_FORMATS[order.format](transcript))
-        if order.format == "verbose_json":
+        wanted, transcript = self._wanted, Transcript.of(finals)
+        if wanted.format in PLAIN_FORMATS:
+            return PlainTextResponse(PLAIN_FORMATS[wanted.format](transcript))
+        if wanted.format == "verbose_json":
             return JSONResponse(
-                replies.verbose(transcript, self._seconds, self._language, order.granularities)
+                replies.verbose(transcript, self._seconds, self._language, wanted.granularities)
                 | replies.warnings(self._notices)
             )
         return JSONResponse({**self._summary(finals), "usage": replies.usage(self._seconds)})

@@ -1,0 +1,211 @@
+"""One dictation, from the command that starts it to its last words."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass, field
+from enum import Enum, auto
+
+from parakeet_live.daemon.audio.capture import Capture
+from parakeet_live.daemon.audio.playback import AudioSource
+from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.dictation.broadcast import Broadcast
+from parakeet_live.daemon.dictation.pacing import Pacer
+from parakeet_live.daemon.dictation.text import TextStage
+from parakeet_live.daemon.inference.backend import Backend
+from parakeet_live.daemon.inference.scheduler import ModelFailed
+from parakeet_live.daemon.logs import describe
+from parakeet_live.daemon.protocol import Message, State, StateMessage, problem, to_message
+from parakeet_live.daemon.storage.history import History
+from parakeet_live.daemon.system.loops import race
+from parakeet_live.models.errors import UserError
+from parakeet_live.models.spec import Floats
+
+SUPERVISE_S = 0.2
+
+log = logging.getLogger(__name__)
+
+
+class Phase(Enum):
+    """A dictation moves only down this list, except that a lost microphone takes it back to STARTING."""
+
+    STARTING = auto()
+    LISTENING = auto()
+    FINISHING = auto()
+    CANCELLING = auto()
+    ENDED = auto()
+
+
+_STATES: dict[Phase, State] = {Phase.STARTING: "starting", Phase.LISTENING: "listening", Phase.ENDED: "idle"}
+
+
+@dataclass(frozen=True)
+class Resources:
+    """What all dictations share. The locks are granted in the order of asking."""
+
+    backend: Backend
+    source: AudioSource
+    settings: LiveConfig
+    broadcast: Broadcast
+    history: History
+    microphone: asyncio.Lock = field(default_factory=asyncio.Lock)
+    turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # to use the model, the history and the broadcast
+
+
+class Dictation:
+    """A verbatim one is for captions: no text rules, no history and no time limit. It is its capture's sink."""
+
+    def __init__(self, resources: Resources, owner: str | None, verbatim: bool, queued: bool) -> None:
+        self.owner, self.phase = owner, Phase.STARTING
+        self.failure: str | None = None
+        self.settled = asyncio.Event()  # it is listening, or never will
+        self._resources, self._verbatim = resources, verbatim
+        self._config = config = resources.settings.current()
+        self._handle = resources.backend.open_microphone(config.recognition)
+        self._capture = Capture(resources.source, config.device, config.channel, self)
+        self._pacer = Pacer(self._handle, self.warn)
+        self._text = TextStage(None if verbatim else config.text, resources.history, self.warn)
+        self._outbox: list[Message] | None = [] if queued else None  # until its turn comes
+        self._device: str | None = None
+        self._limit: str | None = None  # the code of the one that stopped it
+        self._metered = (0.0, 0.0, time.monotonic())
+        self._enter(Phase.STARTING)
+        self.task = asyncio.create_task(self._run())
+
+    @property
+    def active(self) -> bool:
+        return self.phase in (Phase.STARTING, Phase.LISTENING)
+
+    def hold(self, held: bool) -> None:
+        self._pacer.hold(held)
+        self._handle.hold(held)
+
+    def stop(self) -> None:
+        if self.active:
+            self._enter(Phase.FINISHING)
+            self._handle.hurry()
+            self._capture.stop(tail=True)
+
+    def cancel(self) -> None:
+        if self.phase not in (Phase.CANCELLING, Phase.ENDED):
+            self._enter(Phase.CANCELLING)
+            self._capture.stop(tail=False)
+            self._handle.cancel()
+
+    def discard(self) -> None:
+        self.cancel()
+        self._text.discard(erase=self._outbox is None)
+
+    @property
+    def speaking(self) -> bool:
+        return self._handle.speaking
+
+    def put(self, samples: Floats) -> None:
+        if self.phase is not Phase.CANCELLING:
+            self._pacer.count(samples)
+            self._handle.put(samples)
+
+    def found(self, device: str) -> None:
+        self._device = device
+        if self.active:
+            self._enter(Phase.LISTENING)
+        self.settled.set()
+
+    def lost(self) -> None:
+        self._handle.finish()
+        self._enter(Phase.STARTING)
+
+    def warn(self, code: str, message: str) -> None:
+        log.warning("%s: %s", code, message)
+        self._publish(problem("warning", code, message))
+
+    def level(self, dbfs: float) -> None:
+        now, lag_s, (last_dbfs, last_lag_s, last_at) = time.monotonic(), self._handle.backlog_s, self._metered
+        due = abs(dbfs - last_dbfs) >= 3 or abs(lag_s - last_lag_s) >= 0.3 or now - last_at >= 1
+        if due and self._outbox is None:
+            self._metered = (dbfs, lag_s, now)
+            self._publish({"type": "level", "dbfs": round(dbfs, 1), "lag_s": round(lag_s, 2)})
+
+    async def _run(self) -> None:
+        listening = asyncio.create_task(self._listen())
+        async with self._resources.turn:
+            waiting, self._outbox = self._outbox or [], None
+            for message in waiting:
+                self._publish(message)
+            self._text.begin(self._config.history.keep, self._resources.broadcast.next_utterance)
+            if self._pacer.audio_s or self.active:  # one that was over before its turn came needs no model
+                await self._recognize()
+            self._handle.close()
+            await listening
+            explained = self.phase is Phase.CANCELLING or self._limit == "no_speech" or self.failure
+            if not (self._verbatim or self._text.gave_text or explained):
+                self.warn("no_text", "the dictation ended with no text")
+            self.settled.set()
+            self._enter(Phase.ENDED)
+
+    async def _recognize(self) -> None:
+        try:
+            self._handle.start()
+            async for event in self._handle:
+                self._pacer.note(event)
+                for result in self._text.process(event, language := self._handle.language):
+                    self._publish(to_message(result, self.owner, language))
+        except Exception as error:
+            self._fail("dictation_failed", error)
+            if self._text.unfinished:
+                self._publish(to_message(self._text.unfinished, self.owner))
+            self._capture.stop(tail=False)
+            if self.active:
+                self._enter(Phase.FINISHING)
+
+    async def _listen(self) -> None:
+        try:
+            async with self._resources.microphone:
+                await race(self._capture.run(), self._supervise())
+        except Exception as error:
+            self._fail("microphone_failed", error)
+        self._enter(Phase.FINISHING if self.active else self.phase)
+        self._handle.end()
+
+    async def _supervise(self) -> None:
+        """Follows a saved config, and holds the dictation to its limits."""
+        while True:
+            before, self._config = self._config, self._resources.settings.current()
+            if self._config.recognition != before.recognition:
+                self._handle.configure(self._config.recognition)
+            if self._config.text != before.text:
+                self._text.configure(self._config.text)
+            time_limit_s = None if self._verbatim else self._config.time_limit_s
+            if self.phase is Phase.LISTENING and (limit := self._pacer.check(time_limit_s)):
+                self._limit = limit.code
+                self.warn(limit.code, limit.message)
+                self.stop()
+            await asyncio.sleep(SUPERVISE_S)
+
+    def _fail(self, code: str, error: Exception) -> None:
+        expected = isinstance(error, UserError | ModelFailed)
+        self.failure = str(error) if expected else f"{type(error).__name__}; the log says more"
+        log.error("%s: %s", code, error if expected else describe(error))
+        self._publish(problem("error", code, self.failure))
+
+    def _enter(self, phase: Phase) -> None:
+        ended, cancelled = phase is Phase.ENDED, Phase.CANCELLING in (self.phase, phase)
+        self.phase = phase
+        message: StateMessage = {
+            "type": "state",
+            "state": _STATES.get(phase, "finishing"),
+            "owner": None if ended else self.owner,
+            "device": None if ended else self._device,
+            "model": self._resources.backend.model.name,
+        }
+        if self._verbatim and not ended:
+            message["verbatim"] = True
+        if cancelled:
+            message["cancelled"] = True
+        self._publish(message)
+
+    def _publish(self, message: Message) -> None:
+        if self._outbox is None:
+            self._resources.broadcast.publish(message)
+        else:
+            self._outbox.append(message)
