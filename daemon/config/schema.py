@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.tables import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.config.vocabulary import entries
-from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.storage import paths
 from parakeet_live.daemon.storage.history import DEFAULT_KEEP, MAX_KEEP
 from parakeet_live.daemon.storage.text_files import read_text

@@ -4,8 +4,8 @@ import threading
 import time
 from collections.abc import Callable
 
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import HotkeyConfig
-from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Action, Check, Desktop, Hotkeys, KeyEvent
 from parakeet_live.daemon.protocol import Gesture, Verb
 from parakeet_live.models.errors import UserError

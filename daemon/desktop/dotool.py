@@ -11,8 +11,8 @@ from contextlib import closing, suppress
 
 import platformdirs
 
+from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.bus import session_bus
-from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.interfaces import NotOnKeyboard
 from parakeet_live.daemon.system.programs import TIMEOUT_S, run
 from parakeet_live.models.errors import UserError

@@ -5,8 +5,8 @@ from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
 
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
-from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.models.errors import UserError
 
 Action = Literal["talk", "cancel", "cancel while held"]

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import Protocol
 
-from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
+from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.dotool import Dotool
 from parakeet_live.daemon.system.programs import run
 

@@ -8,8 +8,8 @@ import time
 from collections.abc import Callable
 from contextlib import closing
 
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import TypingConfig
-from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Desktop, Keyboard, NotOnKeyboard
 from parakeet_live.daemon.desktop.privacy import Interruption, require_privacy
 from parakeet_live.daemon.printable import printable

@@ -7,8 +7,8 @@ from types import SimpleNamespace
 
 import pytest
 
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
-from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.detect import find_desktop
 from tests.desktop.mac import Mac
 

@@ -6,8 +6,8 @@ from functools import partial
 
 import ApplicationServices
 
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
-from parakeet_live.daemon.desktop.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.macos import carbon, focus, notifications, pasteboard
 from parakeet_live.daemon.desktop.macos.hotkeys import MacHotkeys

@@ -7,7 +7,7 @@ from typing import Any
 
 import objc
 
-from parakeet_live.daemon.desktop.chords import Chord
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.models.errors import UserError
 
 FRAMEWORK = "/System/Library/Frameworks/Carbon.framework/Carbon"

@@ -8,7 +8,7 @@ import AppKit
 import Foundation
 import objc
 
-from parakeet_live.daemon.desktop.chords import Chord
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Action, KeyEvent
 from parakeet_live.daemon.desktop.macos import carbon
 from parakeet_live.daemon.desktop.macos.carbon import EventType, HotKeyID, four_characters

@@ -6,7 +6,7 @@ from typing import Any
 import ApplicationServices
 import Quartz
 
-from parakeet_live.daemon.desktop.chords import Chord
+from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.desktop.macos import carbon
 from parakeet_live.daemon.desktop.macos.focus import focused_window
 from parakeet_live.daemon.desktop.macos.main_thread import on_main_thread

@@ -15,7 +15,7 @@ from typing import Any
 from Xlib import XK, X, error
 from Xlib.ext import ge, xinput
 
-from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
+from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.interfaces import Action, KeyEvent
 from parakeet_live.daemon.desktop.x11.connection import connect, events, find_key, keymap, keys_down, modifiers_down
 from parakeet_live.models.errors import UserError

@@ -13,7 +13,7 @@ from typing import Any
 
 from Xlib import XK, X
 
-from parakeet_live.daemon.desktop.chords import KEYSYMS, Chord
+from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.tools import Tool
 from parakeet_live.daemon.desktop.x11.connection import connect, find_key, hidden_window, keymap, modifiers_down
 from parakeet_live.models.errors import UserError
