@@ -12,7 +12,7 @@ import json
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import suppress
+from contextlib import AbstractContextManager, suppress
 from socket import SHUT_RDWR, SO_SNDBUF, SOL_SOCKET
 from typing import TYPE_CHECKING, Any, Self, cast
 from urllib.parse import parse_qs, urlsplit
@@ -38,7 +38,7 @@ class Disconnected(UserError):
     """The daemon went away or dropped the connection."""
 
 
-class Connection:
+class Connection(AbstractContextManager["Connection"]):
     """One websocket. Iterating gives its messages, and raises Disconnected unless the daemon closes it normally."""
 
     def __init__(self, socket: ClientConnection) -> None:
@@ -74,9 +74,6 @@ class Connection:
         """Drops the connection without waiting, even while another thread is blocked in sending."""
         with suppress(OSError):
             self._socket.socket.shutdown(SHUT_RDWR)
-
-    def __enter__(self) -> Self:
-        return self
 
     def __exit__(self, *_: object) -> None:
         self.close()

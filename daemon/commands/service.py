@@ -6,6 +6,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
+from parakeet_live.daemon import load
 from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.config.schema import load_config
 from parakeet_live.daemon.printable import printable
@@ -64,8 +65,6 @@ def _prepare(manager: Manager) -> None:
     config = load_config()
     manager.require_session()
     if not config.connect:
-        from parakeet_live.daemon import load
-
         load(config.model, config.engine).check(config.recognition)
 
 
