@@ -79,6 +79,11 @@ def read_track(
     yield resample(np.empty(0, np.float32), last=True)
 
 
+def n_samples(block: Floats | int) -> int:
+    """The length of a block or a gap from `read_track`."""
+    return block if isinstance(block, int) else len(block)
+
+
 def duration_s(path: Path | str) -> float | None:
     """As the file's header gives it, if it does."""
     import av

@@ -7,13 +7,14 @@ from typing import Self
 
 import numpy as np
 
+from parakeet_live.daemon.audio import n_samples
 from parakeet_live.daemon.inference.backend import ModelInfo
 from parakeet_live.daemon.inference.scheduler import Kind, Report, Slot
 from parakeet_live.daemon.limits import MAX_UNREAD_EVENTS
 from parakeet_live.daemon.system.loops import post
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
-from parakeet_live.streaming.events import Event, Final, Notice, SpeechStarted
+from parakeet_live.streaming.events import Event, Final, SpeechStarted
 from parakeet_live.streaming.options import Options
 
 WAITING_SAMPLES = 8 * RATE  # a sender is held back while this much has not been handed to its job
@@ -150,18 +151,21 @@ class JobHandle:
             self._events.put_nowait(None)
             self._progress.set()
 
-    async def transcribe(self, blocks: Iterable[Floats]) -> AsyncIterator[Final | Notice]:
-        """A whole recording. `blocks` is read on another thread, no faster than the model takes it."""
+    async def transcribe(self, blocks: Iterable[Floats | int]) -> AsyncIterator[Event]:
+        """A whole recording, as `read_track` gives it. It is read on another thread, as fast as the model takes it."""
         source = iter(blocks)
         while (block := await asyncio.to_thread(next, source, None)) is not None:
-            await self.push(block)
+            if isinstance(block, int):
+                self._send()
+                self._add(block)
+            else:
+                await self.push(block)
             for _ in range(self._events.qsize()):
-                if isinstance(event := await anext(self, None), Final | Notice):
+                if event := await anext(self, None):
                     yield event
         self.end()
         async for event in self:
-            if isinstance(event, Final | Notice):
-                yield event
+            yield event
 
     def __aiter__(self) -> Self:
         return self
@@ -201,10 +205,12 @@ class JobHandle:
 
     def _send(self) -> None:
         if self._batch and not self._closed:
-            samples = np.concatenate(self._batch)
-            self._sent += len(samples)
-            self.tell(lambda: self.slot.add(samples))
+            self._add(np.concatenate(self._batch))
         self._batch, self._batched = [], 0
+
+    def _add(self, samples: Floats | int) -> None:
+        self._sent += n_samples(samples)
+        self.tell(partial(self.slot.add, samples))
 
     async def _next_report(self) -> None:
         self._progress.clear()

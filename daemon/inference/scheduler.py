@@ -11,6 +11,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal
 
+from parakeet_live.daemon.audio import n_samples
 from parakeet_live.daemon.limits import MAX_STREAMS, MAX_UPLOADS
 from parakeet_live.daemon.logs import describe
 from parakeet_live.models.errors import UserError
@@ -61,7 +62,7 @@ class Slot:
         self.served_at = 0.0
         self.failures = 0
         self._deliver = deliver
-        self._inbox: deque[Floats | Answer] = deque()  # an answer marks the end of the utterance
+        self._inbox: deque[Floats | int | Answer] = deque()  # an answer marks the end of the utterance
         self._events: list[Event | Exception] = []
         self._finishing: list[Answer] = []
         self._added = self._taken = 0
@@ -78,8 +79,8 @@ class Slot:
         ahead = self._added / RATE > now - self._began_at + BEHIND_S and self.backlog_s > BEHIND_S / 2
         return self.kind == "stream" and not (ahead or self.deferred)
 
-    def add(self, samples: Floats) -> None:
-        self._added += len(samples)
+    def add(self, samples: Floats | int) -> None:
+        self._added += n_samples(samples)
         self._inbox.append(samples)
 
     def finish(self, answer: Answer) -> None:
@@ -122,7 +123,7 @@ class Slot:
                 self.job.finish()
                 self._finishing = [item]
             else:
-                self._taken += len(item)
+                self._taken += n_samples(item)
                 self.job.push(item)
                 self._changed = self._changed or not self.job.ready  # or else the pass that follows reports it
         if self._changed or answers:

@@ -9,6 +9,7 @@ from wyoming.asr import Transcript
 from tests.apis import test_realtime, test_wyoming
 from tests.daemon.tones import COMMAND, MUMBLE, pcm, save, tones
 from tests.daemon_fixtures import Daemon
+from tests.files.test_audio import encoded
 
 WARNINGS = [{"code": "no_words", "message": "a mumble gave no words"}]
 
@@ -36,6 +37,20 @@ def test_an_upload_has_them_in_every_format(client, tmp_path):
     assert list(api.create(**fields, stream=True))[-1].warnings == WARNINGS
     reply = api.with_raw_response.create(**fields, response_format="srt")
     assert json.loads(reply.headers["Parakeet-Warnings"]) == WARNINGS
+
+
+def test_an_upload_keeps_the_time_of_a_long_gap_and_tells_of_skipped_packets(client):
+    create = client.audio.transcriptions.create
+    gapped = create(model="any", file=encoded("matroska", "pcm_f32le", [0, 9999]), response_format="verbose_json")
+    assert gapped.duration == pytest.approx(10_000) and gapped.segments[-1].end == pytest.approx(10_000, abs=0.1)
+    joined = create(model="any", file=encoded("mp3", "libmp3lame", [0, 1]) * 2)
+    assert [warning["code"] for warning in joined.warnings] == ["packets_skipped"]
+
+
+def test_a_language_may_be_given_by_its_name(client, tmp_path):
+    clip = save(tmp_path / "clip.wav", tones(400))
+    reply = client.audio.transcriptions.create(model="any", file=clip, language="English", response_format="json")
+    assert [language.code for language in reply.languages] == ["en"]
 
 
 def test_realtime_has_them_on_the_turn_and_as_an_item_that_failed(talk):

@@ -71,9 +71,9 @@ def test_an_upload_is_read_no_faster_than_it_is_heard_and_a_failure_is_never_a_s
         read, ahead = [], []
         blocks = (read.append(pitch) or tones(pitch, 0) for pitch in pitches)
         with await worker.open("upload", Options()) as upload:
-            async for final in upload.transcribe(blocks):
-                assert isinstance(final, Final)
-                ahead.append(len(read) - len(ahead))
+            async for event in upload.transcribe(blocks):
+                if isinstance(event, Final):
+                    ahead.append(len(read) - len(ahead))
         return ahead
 
     ahead = with_worker(lambda worker: transcribe(worker, [400] * 60))

@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from parakeet_live.daemon.audio import read_blocks
+from parakeet_live.daemon.audio import n_samples, read_track
 from parakeet_live.daemon.inference.handle import JobHandle
 from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
 from parakeet_live.daemon.inference.worker import Worker
@@ -105,13 +105,16 @@ class Transcription:
         async for event in self._upload.transcribe(self._blocks):
             if isinstance(event, Notice):
                 self._notices.append(event)
-            else:
+            elif isinstance(event, Final):
                 yield event
 
-    def _read(self) -> Iterator[Floats]:
+    def _read(self) -> Iterator[Floats | int]:
+        def warn(message: str) -> None:
+            self._notices.append(Notice("packets_skipped", message))
+
         try:
-            for block in read_blocks(self._wanted.file):
-                self._seconds += len(block) / RATE
+            for block in read_track(self._wanted.file, warn=warn):
+                self._seconds += n_samples(block) / RATE
                 yield block
         except UserError as error:
             raise Refusal(str(error), "file", "invalid_audio") from None
