@@ -70,6 +70,7 @@ class HttpServer(uvicorn.Server):
             ssl_certfile=tls.certificate if tls else None,
             ssl_keyfile=tls.key if tls else None,
         )
+        config.load()
         super().__init__(config)
         self.up, self.down = asyncio.Event(), asyncio.Event()
 

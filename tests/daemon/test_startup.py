@@ -3,8 +3,10 @@
 import json
 import os
 import resource
+import signal
 import socket
 import subprocess
+import sys
 
 import pytest
 
@@ -42,6 +44,28 @@ def test_of_two_starts_at_once_one_serves_and_the_other_says_so(tmp_path):
         for process in both:
             process.terminate()
             process.communicate()
+
+
+SLOW_LOAD = """
+import signal, sys, time
+import parakeet_live.daemon.cli
+def load(*_):
+    while not callable(signal.getsignal(signal.SIGTERM)):
+        time.sleep(0.05)
+    print("loading", flush=True)
+    time.sleep(600)
+parakeet_live.daemon.load = load
+sys.exit(parakeet_live.daemon.cli.main())
+"""
+
+
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
+def test_a_signal_while_the_model_loads_is_an_orderly_end(tmp_path, number):
+    words = [sys.executable, "-c", SLOW_LOAD, "serve", "--port", "0"]
+    with subprocess.Popen(words, env=environment(tmp_path), stdout=subprocess.PIPE) as process:
+        assert process.stdout.readline() == b"loading\n"
+        process.send_signal(number)
+        assert process.wait(60) == 0
 
 
 def test_a_port_in_use(tmp_path):
