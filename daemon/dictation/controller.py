@@ -7,7 +7,7 @@ from functools import partial
 from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import ConfigFiles, LiveConfig
 from parakeet_live.daemon.dictation.broadcast import Broadcast
-from parakeet_live.daemon.dictation.dictation import Dictation, Phase, Resources
+from parakeet_live.daemon.dictation.dictation import Dictation, DictationContext, Phase
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.protocol import Command, Severity, problem
 from parakeet_live.daemon.storage.history import History
@@ -22,7 +22,7 @@ class Dictations:
         self.backend, self.broadcast, self.history = backend, Broadcast(backend.model.name), History()
         check = backend.local.check if backend.local else None
         self.settings = LiveConfig(files, check, partial(post, loop, self.report))
-        self._resources = Resources(backend, source, self.settings, self.broadcast, self.history)
+        self._context = DictationContext(backend, source, self.settings, self.broadcast, self.history)
         self._latest: Dictation | None = None
         self._closed = False
 
@@ -40,7 +40,7 @@ class Dictations:
         elif verb == "start" or (verb == "toggle" and not active):
             if self._closed:
                 raise UserError("the daemon is shutting down")
-            self._latest = Dictation(self._resources, owner, command.get("verbatim", False), queued=bool(current))
+            self._latest = Dictation(self._context, owner, command.get("verbatim", False), queued=bool(current))
         elif current and verb == "cancel":
             current.cancel()
         elif current:

@@ -40,7 +40,7 @@ _STATES: dict[Phase, State] = {Phase.STARTING: "starting", Phase.LISTENING: "lis
 
 
 @dataclass(frozen=True)
-class Resources:
+class DictationContext:
     """What all dictations share. The locks are granted in the order of asking."""
 
     backend: Backend
@@ -55,16 +55,16 @@ class Resources:
 class Dictation:
     """A verbatim one is for captions: no text rules, no history and no time limit. It is its capture's sink."""
 
-    def __init__(self, resources: Resources, owner: str | None, verbatim: bool, queued: bool) -> None:
+    def __init__(self, context: DictationContext, owner: str | None, verbatim: bool, queued: bool) -> None:
         self.owner, self.phase = owner, Phase.STARTING
         self.failure: str | None = None
         self.settled = asyncio.Event()  # it is listening, or never will
-        self._resources, self._verbatim = resources, verbatim
-        self._config = config = resources.settings.current()
-        self._handle = resources.backend.open_microphone(config.recognition)
-        self._capture = Capture(resources.source, config.device, config.channel, self)
+        self._context, self._verbatim = context, verbatim
+        self._config = config = context.settings.current()
+        self._handle = context.backend.open_microphone(config.recognition)
+        self._capture = Capture(context.source, config.device, config.channel, self)
         self._pacer = Pacer(self._handle, self.warn)
-        self._text = TextStage(None if verbatim else config.text, resources.history, self.warn)
+        self._text = TextStage(None if verbatim else config.text, context.history, self.warn)
         self._outbox: list[Message] | None = [] if queued else None  # until its turn comes
         self._device: str | None = None
         self._limit: str | None = None  # the code of the one that stopped it
@@ -128,11 +128,11 @@ class Dictation:
 
     async def _run(self) -> None:
         listening = asyncio.create_task(self._listen())
-        async with self._resources.turn:
+        async with self._context.turn:
             waiting, self._outbox = self._outbox or [], None
             for message in waiting:
                 self._publish(message)
-            self._text.begin(self._config.history.keep, self._resources.broadcast.next_utterance)
+            self._text.begin(self._config.history.keep, self._context.broadcast.next_utterance)
             if self._pacer.audio_s or self.active:  # one that was over before its turn came needs no model
                 await self._recognize()
             self._handle.close()
@@ -160,7 +160,7 @@ class Dictation:
 
     async def _listen(self) -> None:
         try:
-            async with self._resources.microphone:
+            async with self._context.microphone:
                 await race(self._capture.run(), self._supervise())
         except Exception as error:
             self._fail("microphone_failed", error)
@@ -170,7 +170,7 @@ class Dictation:
     async def _supervise(self) -> None:
         """Follows a saved config, and holds the dictation to its limits."""
         while True:
-            before, self._config = self._config, self._resources.settings.current()
+            before, self._config = self._config, self._context.settings.current()
             if self._config.recognition != before.recognition:
                 self._handle.configure(self._config.recognition)
             if self._config.text != before.text:
@@ -196,7 +196,7 @@ class Dictation:
             "state": _STATES.get(phase, "finishing"),
             "owner": None if ended else self.owner,
             "device": None if ended else self._device,
-            "model": self._resources.backend.model.name,
+            "model": self._context.backend.model.name,
         }
         if self._verbatim and not ended:
             message["verbatim"] = True
@@ -206,6 +206,6 @@ class Dictation:
 
     def _publish(self, message: Message) -> None:
         if self._outbox is None:
-            self._resources.broadcast.publish(message)
+            self._context.broadcast.publish(message)
         else:
             self._outbox.append(message)

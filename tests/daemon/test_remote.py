@@ -69,7 +69,7 @@ def test_the_settings_the_key_and_the_hurry_cross_over_and_heard_audio_is_let_go
         return finals, sum(len(item) for item in stream._kept) / remote.BYTES_PER_S
 
     finals, kept_s = asyncio.run(run())
-    assert finals == ["True/True/ctc/0.2/3"] and kept_s < 2
+    assert finals == ["True/True/ctc/0.2/3.0"] and kept_s < 2
 
 
 def test_a_setting_that_the_other_daemon_refuses_ends_the_dictation_with_its_reason(pair):
