@@ -12,7 +12,7 @@ import json
 import os
 import threading
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, suppress
+from contextlib import AbstractContextManager, closing, suppress
 from socket import SHUT_RDWR, SO_SNDBUF, SOL_SOCKET
 from typing import TYPE_CHECKING, Any, Self, cast
 from urllib.parse import parse_qs, urlsplit
@@ -169,15 +169,13 @@ class Client:
     def _request(self, method: str, path: str) -> Any:
         # Plain HTTP, because a hotkey waits for `toggle` and importing a websocket library would double its time.
         kind = http.client.HTTPSConnection if self.url.startswith("wss") else http.client.HTTPConnection
-        connection = kind(urlsplit(self.url).netloc, timeout=TIMEOUT_S)
-        try:
-            connection.request(method, path, headers={"Authorization": f"Bearer {self.token}"})
-            response = connection.getresponse()
-            return self._answer(response.status, response.read())
-        except (OSError, http.client.HTTPException) as error:
-            raise self._unreachable(error) from None
-        finally:
-            connection.close()
+        with closing(kind(urlsplit(self.url).netloc, timeout=TIMEOUT_S)) as connection:
+            try:
+                connection.request(method, path, headers={"Authorization": f"Bearer {self.token}"})
+                response = connection.getresponse()
+                return self._answer(response.status, response.read())
+            except (OSError, http.client.HTTPException) as error:
+                raise self._unreachable(error) from None
 
     def _connect(self, path: str) -> Connection:
         from websockets.exceptions import InvalidHandshake, InvalidStatus

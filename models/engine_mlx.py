@@ -32,13 +32,9 @@ class MlxEngine:
         spec, make = checkpoint.spec, Layers(checkpoint.weights, self._dtype)
         functions = {name: build().function for name, build in blueprint.stages(spec, make).items()}
         # Attention has nothing to fuse, and MLX picks its kernel by lengths, which a shapeless trace would freeze.
-        self._stages = {
-            name: function if name == "attend" else mx.compile(function, shapeless=True)
-            for name, function in functions.items()
-        }
-        self.tables: Mapping[str, mx.array] = {
-            name: make.constant(build()) for name, build in blueprint.tables(spec, make).items()
-        }
+        self._stages = {name: f if name == "attend" else mx.compile(f, shapeless=True) for name, f in functions.items()}
+        tables = blueprint.tables(spec, make)
+        self.tables: Mapping[str, mx.array] = {name: make.constant(build()) for name, build in tables.items()}
         if mx.metal.is_available():
             _wire_weights()
 

@@ -21,14 +21,8 @@ def lower(stage: Stage, precision: Precision) -> onnx.ModelProto:
     inputs, outputs = trace(stage)
     graph = _Graph(precision, {node: f"input{i}" for i, node in enumerate(inputs)})
     results = [graph.name(node) for node in outputs]
-    declared = [
-        helper.make_tensor_value_info(
-            graph.name(node),
-            helper.np_dtype_to_tensor_dtype(node.value.dtype),
-            [None] * len(node.shape),
-        )
-        for node in inputs
-    ]
+    kinds = {node: helper.np_dtype_to_tensor_dtype(node.value.dtype) for node in inputs}
+    declared = [helper.make_tensor_value_info(graph.name(x), kinds[x], [None] * len(x.shape)) for x in inputs]
     returned = [helper.make_tensor_value_info(name, onnx.TensorProto.FLOAT, None) for name in results]
     return helper.make_model(
         helper.make_graph(graph.nodes, "stage", declared, returned, graph.constants),
@@ -111,9 +105,8 @@ class _Graph:
             image, kernel = self.op("Unsqueeze", image, [1]), kernel[:, None]
             stride, before, after = [1, *stride], [0, *before], [0, *after]
         image = self.op("Transpose", image, perm=[0, 3, 1, 2])
-        y = self.op(
-            "Conv", image, kernel.transpose(0, 3, 1, 2), bias, strides=stride, pads=before + after, group=groups
-        )
+        kernel = kernel.transpose(0, 3, 1, 2)
+        y = self.op("Conv", image, kernel, bias, strides=stride, pads=before + after, group=groups)
         y = self.op("Transpose", y, perm=[0, 2, 3, 1])
         return self.op("Squeeze", y, [1]) if flat else y
 

@@ -6,6 +6,7 @@ import numpy as np
 
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
+from parakeet_live.models.languages import base
 from parakeet_live.models.network import Network, complete
 from parakeet_live.streaming.audio.detector import Detector
 from parakeet_live.streaming.events import Event
@@ -17,8 +18,6 @@ from parakeet_live.streaming.resources import Primers, Resources
 from parakeet_live.streaming.search import scripts
 from parakeet_live.streaming.search.decoding import greedy_ids
 from parakeet_live.streaming.search.tasks import caught, run_together
-
-__all__ = ["Job", "Recognizer"]
 
 DEFAULTS = Options()
 
@@ -40,7 +39,7 @@ class Recognizer:
         """Raises UserError if this model cannot honour the options."""
         if options.decoder == "ctc" and not self.spec.ctc:
             raise UserError(f"{self.name} has no CTC head, so it cannot use the ctc decoder")
-        if (language := options.language) is None or scripts.base(language) in self.languages:
+        if (language := options.language) is None or base(language) in self.languages:
             return
         if self.name == DEFAULT_MODEL or not scripts.may_speak(self.spec, language):
             known = f"; it has {', '.join(self.languages)}" if self.languages else ""

@@ -8,6 +8,7 @@ from functools import lru_cache
 import numpy as np
 
 from parakeet_live.models.cache import EncoderCache
+from parakeet_live.models.languages import base
 from parakeet_live.models.network import EncoderInput, Network, complete
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.audio.features import whole_features
@@ -54,7 +55,7 @@ class Resources:
         )
 
     def primer(self, language: str | None) -> EncoderCache | None:
-        return self._primer(scripts.base(language or self._usual_language)) if self.needs_primer else None
+        return self._primer(base(language or self._usual_language)) if self.needs_primer else None
 
     def cache(self, language: str | None, room: int, earlier: EncoderCache | None = None) -> EncoderCache:
         """Primed, with `room` for more frames. `earlier` speech carries its language over."""

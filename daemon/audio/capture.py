@@ -66,7 +66,7 @@ class Capture:
         self._deadline: asyncio.Timeout | None = None
         self._stopping = self._receiving = False
         self._stopped_at, self._tail_s = math.inf, 0.0
-        self._received_at: float | None = None
+        self._received_at = -math.inf
         self._zeros_s, self._zeros_allowed_s = 0.0, ZEROS_AT_FIRST_S
 
     def stop(self, tail: bool) -> None:
@@ -80,29 +80,27 @@ class Capture:
         """Returns when stopped or at the end of a file. Raises UserError if the source cannot be had."""
         try:
             async with asyncio.timeout(None) as self._deadline:
-                while not self._stopping and await self._listen_until_lost():
-                    pass
+                await self._listen_and_reopen()
         except TimeoutError:
             pass
         finally:
             self._deadline = None
 
-    async def _listen_until_lost(self) -> bool:
-        try:
-            await self._listen()
-            return False
-        except UserError as error:
-            if self._stopping:
-                return False
-            if not self._source.live or self._received_at is None or time.monotonic() - self._received_at > GIVE_UP_S:
-                raise
-            if self._receiving:
-                self._receiving = False
-                self._sink.warn("microphone_lost", f"{error}; trying to reopen it")
-                self._sink.lost()
-            else:
-                await asyncio.sleep(RETRY_S)
-            return True
+    async def _listen_and_reopen(self) -> None:
+        while not self._stopping:
+            try:
+                return await self._listen()
+            except UserError as error:
+                if self._stopping:
+                    return
+                if not self._source.live or time.monotonic() - self._received_at > GIVE_UP_S:
+                    raise
+                if self._receiving:
+                    self._receiving = False
+                    self._sink.warn("microphone_lost", f"{error}; trying to reopen it")
+                    self._sink.lost()
+                else:
+                    await asyncio.sleep(RETRY_S)
 
     async def _listen(self) -> None:
         resample: Resampler | None = None

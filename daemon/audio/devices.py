@@ -33,9 +33,8 @@ def portaudio() -> Any:
     try:
         import sounddevice
     except OSError:
-        raise UserError(
-            "the microphone needs PortAudio: `sudo apt install libportaudio2` (Fedora and Arch call it portaudio)"
-        ) from None
+        advice = "`sudo apt install libportaudio2` (Fedora and Arch call it portaudio)"
+        raise UserError(f"the microphone needs PortAudio: {advice}") from None
     return sounddevice
 
 
@@ -99,12 +98,10 @@ def server_sources() -> list[Device]:
         return []
     listing = _pactl("list", "sources")
     default = _USERS_SOURCE or "".join(re.findall(r"^Default Source: (.*)", _pactl("info"), re.M))
-    entries = re.findall(
-        r"^\tName: (.*)\n\tDescription: (.*)\n(?:.*\n)*?\tSample Specification: \S+ (\d+)ch (\d+)Hz", listing, re.M
-    )
+    entry = r"^\tName: (.*)\n\tDescription: (.*)\n(?:.*\n)*?\tSample Specification: \S+ (\d+)ch (\d+)Hz"
     return [
         Device(name, int(channels), int(rate), default=source == default, source=source)
-        for source, name, channels, rate in entries
+        for source, name, channels, rate in re.findall(entry, listing, re.M)
     ]
 
 

@@ -6,6 +6,7 @@ import json
 import sys
 import time
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import numpy as np
@@ -19,27 +20,13 @@ from parakeet_live.daemon.inference.handle import REST_S
 from parakeet_live.daemon.protocol import to_message
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
-from parakeet_live.streaming.recognizer import Job
+from parakeet_live.streaming.job import Job
 
 SAMPLE = Path(evaluation.__file__).with_name("sample.ogg")
 BLOCK = RATE // 50
 LONGEST_S = 120
 SILENCE_S = 4
 FILE_S = 120  # the recording is repeated up to this, to time `transcribe`
-
-LABELS = {
-    "model": "Model",
-    "engine": "Engine",
-    "ready_s": "Seconds from launch to ready",
-    "resident_mb": "Memory, MB",
-    "shown_p50_s": "Seconds until a word shows (median)",
-    "committed_p50_s": "Seconds until it is committed (median)",
-    "flushed_p90_s": "The same before a pause (90th percentile)",
-    "withdrawn_per_word": "Draft words withdrawn, for each word",
-    "cores_speaking": "Processor cores in use during speech",
-    "cores_silent": "The same during silence",
-    "file_times_real_time": "Speed on files, times real time",
-}
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -67,21 +54,25 @@ def run(arguments: argparse.Namespace) -> int:
         recognizer = load(config.model, config.engine, batch=True)
     repeats, began = max(FILE_S * RATE // len(speech), 1), time.perf_counter()
     list(recognizer.transcribe([[speech] * repeats], options))
-    figures = {
-        "model": recognizer.name,
-        "engine": recognizer.engine_name,
-        "ready_s": round(ready_s, 1),
-        "resident_mb": resident >> 20,
-        "shown_p50_s": round(float(np.median(measured.shown)), 2),
-        "committed_p50_s": round(float(np.median(measured.committed)), 2),
-        "flushed_p90_s": round(float(np.percentile(measured.flushed or measured.committed[-1:], 90)), 2),
-        "withdrawn_per_word": round(measured.withdrawn / len(measured.shown), 2),
-        "cores_speaking": round(cores_speaking, 2),
-        "cores_silent": round(cores_silent, 3),
-        "file_times_real_time": round(repeats * len(speech) / RATE / (time.perf_counter() - began), 1),
-    }
-    table = "\n".join(f"{LABELS[name]:<44}{value}" for name, value in figures.items())
-    print(json.dumps(figures) if arguments.json else table)
+    speed = repeats * len(speech) / RATE / (time.perf_counter() - began)
+    shown_s, committed_s = median(measured.shown), median(measured.committed)
+    flushed_s = float(np.percentile(measured.flushed or measured.committed[-1:], 90))
+    withdrawn = measured.withdrawn / len(measured.shown)
+    rows = [
+        ("model", "Model", recognizer.name),
+        ("engine", "Engine", recognizer.engine_name),
+        ("ready_s", "Seconds from launch to ready", round(ready_s, 1)),
+        ("resident_mb", "Memory, MB", resident >> 20),
+        ("shown_p50_s", "Seconds until a word shows (median)", round(shown_s, 2)),
+        ("committed_p50_s", "Seconds until it is committed (median)", round(committed_s, 2)),
+        ("flushed_p90_s", "The same before a pause (90th percentile)", round(flushed_s, 2)),
+        ("withdrawn_per_word", "Draft words withdrawn, for each word", round(withdrawn, 2)),
+        ("cores_speaking", "Processor cores in use during speech", round(cores_speaking, 2)),
+        ("cores_silent", "The same during silence", round(cores_silent, 3)),
+        ("file_times_real_time", "Speed on files, times real time", round(speed, 1)),
+    ]
+    table = "\n".join(f"{label:<44}{value}" for _, label, value in rows)
+    print(json.dumps({key: value for key, _, value in rows}) if arguments.json else table)
     return 0
 
 

@@ -8,7 +8,7 @@ import sys
 import termios
 import threading
 from collections.abc import Callable, Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from queue import SimpleQueue
 from typing import Literal, NoReturn, Protocol
@@ -18,21 +18,12 @@ from parakeet_live.daemon.commands.audio_flags import add_audio_arguments, add_c
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
 from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.protocol import Command, Message
-from parakeet_live.daemon.terminal.plain import PlainCaptions, SavedCaptions
+from parakeet_live.daemon.terminal.plain import SavedCaptions, print_caption
 from parakeet_live.models.errors import UserError
 
 NEED_OWN_MODEL = ("model", "engine")
-NEED_OWN_AUDIO = (
-    "input",
-    "device",
-    "channel",
-    "connect",
-    "language",
-    "vocabulary_file",
-    "latency",
-    "decoder",
-    "speech_threshold",
-)
+NEED_OWN_AUDIO = ("input", "device", "channel", "connect")
+NEED_OWN_OPTIONS = ("language", "vocabulary_file", "latency", "decoder", "speech_threshold")
 
 Inbox = SimpleQueue[Message | Exception | Literal["stop", "resize"]]
 
@@ -80,7 +71,7 @@ def open_session(arguments: argparse.Namespace) -> Subscription:
     if own_model and arguments.connect:
         raise UserError(f"--{own_model[0]} has no effect with --connect; set it on that daemon")
     daemon = None if own_model or arguments.connect else _running_daemon()
-    if daemon and not given(NEED_OWN_AUDIO):
+    if daemon and not given(NEED_OWN_AUDIO + NEED_OWN_OPTIONS):
         return daemon.subscribe()
 
     from parakeet_live.daemon.audio.playback import FileSource
@@ -137,7 +128,7 @@ def follow(session: Subscription, inbox: Inbox, redraw: Callable[[], None]) -> I
 def open_screen(stack: ExitStack) -> tuple[Callable[[Message], None], Callable[[], None]]:
     """The functions that show a message and that redraw. `stack` puts the terminal back as it was."""
     if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
-        return PlainCaptions().show, lambda: None
+        return print_caption, lambda: None
 
     from rich.console import Console
 
@@ -157,11 +148,10 @@ def open_screen(stack: ExitStack) -> tuple[Callable[[Message], None], Callable[[
 
 
 def _running_daemon() -> Client | None:
-    try:
+    with suppress(NotRunning):
         (client := Client.find()).status()
-    except NotRunning:
-        return None
-    return client
+        return client
+    return None
 
 
 def _forward(session: Subscription, inbox: Inbox) -> None:

@@ -10,7 +10,8 @@ from parakeet_live.daemon.printable import one_line
 from parakeet_live.daemon.storage import paths
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.search.scripts import SCRIPTS, base
+from parakeet_live.models.languages import base
+from parakeet_live.streaming.search.scripts import SCRIPTS
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:

@@ -1,21 +1,28 @@
 """`doctor`: what works on this machine, what does not, and what to do about it."""
 
 import argparse
+import asyncio
 import platform
 import shutil
 import time
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import aclosing
 from pathlib import Path
 from typing import NoReturn
 
+from parakeet_live.daemon import load
+from parakeet_live.daemon.audio.capture import SILENT_CAUSES, SILENT_DBFS, Loudness
+from parakeet_live.daemon.audio.microphone import Microphone
 from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.commands.audio_flags import leave_after
 from parakeet_live.daemon.config.schema import Config, load_config
+from parakeet_live.daemon.desktop.feedback import player
 from parakeet_live.daemon.desktop.interfaces import Check
 from parakeet_live.daemon.printable import printable
 from parakeet_live.daemon.service import find_manager
 from parakeet_live.daemon.service.health import desktop_checks, service_check
 from parakeet_live.daemon.storage import paths
+from parakeet_live.models.checkpoints import hub, sources
 from parakeet_live.models.errors import UserError
 
 LISTEN_S = 2.0
@@ -70,9 +77,6 @@ def _model(config: Config) -> Check:
             raise
     else:
         return Check("model", "ok", f"{status['model']} is loaded in the daemon ({status['engine']})")
-    from parakeet_live.daemon import load
-    from parakeet_live.models.checkpoints import hub, sources
-
     name = sources.canonical_name(config.model)
     if not Path(name).is_absolute() and not hub.cached_files(name):
         return Check("model", "note", f"{name} is not downloaded yet; the first use does that")
@@ -83,8 +87,6 @@ def _model(config: Config) -> Check:
 
 def _microphone(config: Config) -> Check:
     """Through the daemon if there is one: on macOS a terminal's permission says nothing about the service's."""
-    from parakeet_live.daemon.audio.capture import SILENT_CAUSES, SILENT_DBFS
-
     try:
         device, dbfs = _listen_through(Client.find())
     except NotRunning:
@@ -95,8 +97,6 @@ def _microphone(config: Config) -> Check:
 
 
 def _listen_through(client: Client) -> tuple[str | None, float]:
-    from parakeet_live.daemon.audio.capture import SILENT_DBFS
-
     device, dbfs, since = None, SILENT_DBFS, None
     with client.subscribe() as connection:
         if client.status()["state"] == "idle":  # otherwise the dictation in progress gives the levels
@@ -114,12 +114,6 @@ def _listen_through(client: Client) -> tuple[str | None, float]:
 
 
 def _listen_here(config: Config) -> tuple[str | None, float]:
-    import asyncio
-    from contextlib import aclosing
-
-    from parakeet_live.daemon.audio.capture import SILENT_DBFS, Loudness
-    from parakeet_live.daemon.audio.microphone import Microphone
-
     async def listen() -> tuple[str | None, float]:
         heard_s = 0.0
         async with aclosing(Microphone().blocks(config.device, config.channel, lambda: True)) as blocks:
@@ -133,8 +127,6 @@ def _listen_here(config: Config) -> tuple[str | None, float]:
 
 
 def _feedback() -> Check:
-    from parakeet_live.daemon.desktop.feedback import player
-
     if platform.system() == "Linux" and not shutil.which("notify-send"):
         return Check("feedback", "note", "failures cannot be shown without notify-send (package libnotify-bin)")
     return Check("feedback", "ok", f"notifications, and sounds through {player()}" if player() else "notifications")

@@ -22,13 +22,8 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("manifest", type=Path, help="a NeMo manifest, JSON lines, CSV or TSV of audio and text")
     parser.add_argument("--live", action="store_true", help="score the streaming path, as dictation uses it")
     parser.add_argument("--compare", metavar="MODEL", help="a second model, shown side by side")
-    parser.add_argument(
-        "--normaliser",
-        "--normalizer",
-        choices=NORMALISERS,
-        default="unicode",
-        help="how both sides are cleaned; the default, unicode, is plain extended to every alphabet",
-    )
+    about = "how both sides are cleaned; the default, unicode, is plain extended to every alphabet"
+    parser.add_argument("--normaliser", "--normalizer", choices=NORMALISERS, default="unicode", help=about)
     parser.add_argument("--worst", type=int, default=5, metavar="N", help="clips to show with their errors (5)")
     parser.add_argument("--json", action="store_true", help="print every figure and every clip's text as JSON")
     add_recognition_arguments(parser)
@@ -50,13 +45,10 @@ def run(arguments: argparse.Namespace) -> int:
     texts = [_hear(replace(config, model=model), clips, arguments.live, failures) for model in models]
     if all(clip in failures for clip in clips):
         raise UserError("no clip could be read")
-    runs = [
-        Run(
-            model,
-            [Scored.of(clip, text, normalise) for clip, text in zip(clips, heard, strict=True) if clip not in failures],
-        )
-        for model, heard in zip(models, texts, strict=True)
-    ]
+    runs = []
+    for model, heard in zip(models, texts, strict=True):
+        pairs = zip(clips, heard, strict=True)
+        runs.append(Run(model, [Scored.of(clip, text, normalise) for clip, text in pairs if clip not in failures]))
     if arguments.json:
         settings = {"normaliser": arguments.normaliser, "live": arguments.live}
         unread = [{"audio": clip.name, "error": failure} for clip, failure in failures.items()]
@@ -89,5 +81,5 @@ def _hear(config: Config, clips: list[Clip], live: bool, failures: dict[Clip, st
                 with bar.hidden():
                     complain(failure)
             texts.append(transcript.text)
-            bar.advance(1)
+            bar.add(1)
     return texts

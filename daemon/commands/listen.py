@@ -5,7 +5,7 @@ import json
 
 from parakeet_live.daemon.client import Client
 from parakeet_live.daemon.commands.audio_flags import add_connect_argument
-from parakeet_live.daemon.terminal.plain import PlainCaptions
+from parakeet_live.daemon.terminal.plain import print_caption
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -14,11 +14,10 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    plain = PlainCaptions()
     with Client.find(arguments.connect).subscribe() as connection:
         for message in connection:
             if arguments.json:
                 print(json.dumps(message), flush=True)
             else:
-                plain.show(message)
+                print_caption(message)
     return 0

@@ -8,6 +8,9 @@ from typing import NoReturn
 
 from parakeet_live.daemon.commands.audio_flags import add_audio_arguments, add_connect_argument, leave_after
 from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.config.live import ConfigFiles
+from parakeet_live.daemon.logs import log_to
+from parakeet_live.daemon.server.instance import Instance
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -23,10 +26,6 @@ def run(arguments: argparse.Namespace) -> NoReturn:
 
 
 def serve(arguments: argparse.Namespace) -> int:
-    from parakeet_live.daemon.config.live import ConfigFiles
-    from parakeet_live.daemon.logs import log_to
-    from parakeet_live.daemon.server.instance import Instance
-
     log_to(logging.StreamHandler(sys.stderr))
     files = ConfigFiles(lambda: configured(arguments))
     instance = Instance(files.config)

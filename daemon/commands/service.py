@@ -4,6 +4,7 @@ import argparse
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from parakeet_live.daemon import load
@@ -21,15 +22,13 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.set_defaults(through_open=False)
     actions = parser.add_subparsers(dest="action", metavar="ACTION", required=True)
     install = actions.add_parser("install", help="fetch the model, start now and at each login; safe to repeat")
-    install.add_argument(
-        "--through-open", action="store_true", help="macOS: start with open(1), if the microphone prompt never comes"
-    )
+    about = "macOS: start with open(1), if the microphone prompt never comes"
+    install.add_argument("--through-open", action="store_true", help=about)
     actions.add_parser("uninstall", help="stop it and remove its files; settings, history and models stay")
     actions.add_parser("restart", help="start it again, such as after a change of model")
     actions.add_parser("status", help="say whether it is running, and if not, why")
-    actions.add_parser("logs", help="print the end of its log").add_argument(
-        "-n", "--lines", type=int, default=50, metavar="N", help="how many lines (default: 50)"
-    )
+    tail = actions.add_parser("logs", help="print the end of its log")
+    tail.add_argument("-n", "--lines", type=int, default=50, metavar="N", help="how many lines (default: 50)")
 
 
 def run(arguments: argparse.Namespace) -> int:
@@ -69,8 +68,10 @@ def _prepare(manager: Manager) -> None:
 
 
 def _start(manager: Manager, start: Callable[[], list[str] | None]) -> None:
-    if not manager.active() and (pid := _running_daemon()):
-        raise UserError(f"a daemon is running outside the service (pid {pid}); stop that first")
+    if not manager.active():
+        with suppress(NotRunning):
+            pid = Client.find().status()["pid"]
+            raise UserError(f"a daemon is running outside the service (pid {pid}); stop that first")
     logs.note("starting the service")  # so that an earlier failure is no longer the last word
     for advice in start() or ():
         print(advice)
@@ -82,10 +83,3 @@ def _start(manager: Manager, start: Callable[[], list[str] | None]) -> None:
             raise UserError(f"the service has not answered in {START_S} s; see `parakeet-live service logs`")
         time.sleep(0.2)
     print("The service is running.", *(f"  {check.name}: {check.detail}" for check in checks), sep="\n")
-
-
-def _running_daemon() -> int | None:
-    try:
-        return Client.find().status()["pid"]
-    except NotRunning:
-        return None

@@ -15,9 +15,8 @@ def add_recognition_arguments(parser: argparse.ArgumentParser, *, live: bool = T
     group.add_argument("--model", help="a hub name, a folder or a .nemo file")
     group.add_argument("--engine", choices=("auto", "mlx", "onnx"), help="auto is MLX on a GPU and ONNX on a CPU")
     group.add_argument("--language", metavar="CODE", help="hold the model to one language, such as en or German")
-    group.add_argument(
-        "--vocabulary", dest="vocabulary_file", type=Path, metavar="FILE", help="names and jargon, one a line"
-    )
+    about = "names and jargon, one a line"
+    group.add_argument("--vocabulary", dest="vocabulary_file", type=Path, metavar="FILE", help=about)
     group.add_argument("--decoder", choices=("auto", "ctc"), help="ctc picks a hybrid model's auxiliary head")
     about = "trades the speed of live text for battery" if live else argparse.SUPPRESS
     group.add_argument("--latency", choices=LATENCIES, help=about)

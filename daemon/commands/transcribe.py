@@ -57,15 +57,14 @@ def run(arguments: argparse.Namespace) -> int:
     if arguments.latency:
         complain("--latency is for live text, and has no effect on files")
     targets = _targets(arguments, kind)
-    recognizer = load(
-        config.model, config.engine, batch=len(names) > 2 or (_total_s(names) or math.inf) > POLICY.longest_segment_s
-    )
+    batch = len(names) > 2 or (_total_s(names) or math.inf) > POLICY.longest_segment_s
+    recognizer = load(config.model, config.engine, batch=batch)
     recognizer.check(config.recognition)
     writer = Writer(names, targets, kind, shared=len(names) > 1 and not arguments.output_dir)
     with _keeping(writer), Bar("Transcribing", lambda: _total_s(names)) as bar:
         recordings = (_blocks(name, arguments.channel, writer.warnings[at].append) for at, name in enumerate(names))
         options = config.recognition
-        for result in transcribe_each(recognizer, recordings, options, on_read=bar.advance, on_segment=writer.extend):
+        for result in transcribe_each(recognizer, recordings, options, on_read=bar.add, on_segment=writer.extend):
             with bar.hidden():
                 writer.write(*result)
     return writer.status

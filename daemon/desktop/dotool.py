@@ -36,11 +36,9 @@ class Dotool:
             if self._process and self._process.poll() is None and layout == self._layout:
                 return
             self.close()
-            pipe, self._layout = subprocess.PIPE, layout
+            pipe, environment, self._layout = subprocess.PIPE, os.environ | layout, layout
             try:
-                self._process = subprocess.Popen(
-                    ["dotool"], bufsize=0, stdin=pipe, stderr=pipe, env=os.environ | layout
-                )
+                self._process = subprocess.Popen(["dotool"], bufsize=0, stdin=pipe, stderr=pipe, env=environment)
             except FileNotFoundError:
                 raise UserError("dotool is not installed") from None
             try:

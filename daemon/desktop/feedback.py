@@ -84,11 +84,8 @@ def notify(message: str) -> None:
 
 def _chime(notes_hz: tuple[int, ...], rate: int = 22_050, note_s: float = 0.06) -> bytes:
     count = int(rate * note_s)
-    samples = [
-        int(5000 * math.sin(math.pi * index / count) * math.sin(math.tau * hz * index / rate))
-        for hz in notes_hz
-        for index in range(count)
-    ]
+    envelope = [5000 * math.sin(math.pi * index / count) for index in range(count)]
+    samples = [int(peak * math.sin(math.tau * hz * at / rate)) for hz in notes_hz for at, peak in enumerate(envelope)]
     buffer = io.BytesIO()
     with wave.open(buffer, "wb") as file:
         file.setparams((1, 2, rate, len(samples), "NONE", ""))

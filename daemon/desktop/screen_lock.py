@@ -33,9 +33,8 @@ class ScreenLock:
         return bool(hint == ("b", True) or active == ("b", False))  # inactive: another user has the screen
 
     def _by_screen_saver(self) -> bool:
-        return any(
-            self._session.ask(name, "/" + name.replace(".", "/"), f"{name}.GetActive") for name in _SCREEN_SAVERS
-        )
+        ask = self._session.ask
+        return any(ask(name, "/" + name.replace(".", "/"), f"{name}.GetActive") for name in _SCREEN_SAVERS)
 
     def _by_locker(self) -> bool:
         """Only new processes are read, since this is asked before each word is typed."""

@@ -1,22 +1,10 @@
 """Typing through the Linux tools. Each takes the text on its standard input."""
 
 from collections.abc import Iterator
-from typing import Protocol
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.dotool import Dotool
 from parakeet_live.daemon.system.programs import run
-
-
-class Tool(Protocol):
-    name: str
-
-    def prepare(self) -> None:
-        """Call it before each dictation. Raises UserError if the tool cannot type here."""
-
-    def type(self, text: str) -> None: ...
-
-    def press(self, chord: Chord) -> None: ...
 
 
 class Xdotool:
@@ -65,4 +53,5 @@ class Wtype:
         yield piece
 
 
-TOOLS: dict[str, Tool] = {tool.name: tool for tool in (Xdotool(), Wtype(), Dotool())}
+Tool = Xdotool | Wtype | Dotool  # call `prepare` before each dictation: it raises UserError if the tool cannot type
+TOOLS: dict[str, Tool] = {Xdotool.name: Xdotool(), Wtype.name: Wtype(), Dotool.name: Dotool()}

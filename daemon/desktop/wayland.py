@@ -116,10 +116,9 @@ def _focused_node(node: dict[str, Any]) -> int | None:
 
 def _read_clipboard() -> tuple[str, bytes] | None:
     """wl-copy offers a single type, so this picks the one that would be missed most."""
-    try:
+    types = []
+    with suppress(UserError):  # its answer for an empty clipboard
         types = run("wl-paste", "--list-types").stdout.decode().splitlines()
-    except UserError:  # its answer for an empty clipboard
-        return None
     if not types:
         return None
     best = next((kind for kind in _WORTH_RESTORING if kind in types), types[0])

@@ -65,12 +65,8 @@ def as_record(run: Run) -> dict[str, Any]:
 def as_tables(runs: list[Run], worst: int) -> str:
     """With two runs, each table has a column for A and one for B."""
     labels = ["A", "B"] if len(runs) == 2 else [""]
-    sections = [
-        [f"{label or 'Model'}: {run.model}" for label, run in zip(labels, runs, strict=True)],
-        _summary(runs, labels),
-        _speakers(runs, labels),
-        list(_worst(runs, labels, worst)),
-    ]
+    models = [f"{label or 'Model'}: {run.model}" for label, run in zip(labels, runs, strict=True)]
+    sections = [models, _summary(runs, labels), _speakers(runs, labels), list(_worst(runs, labels, worst))]
     return "\n\n".join("\n".join(map(one_line, lines)) for lines in sections if lines)
 
 

@@ -93,17 +93,16 @@ class RemoteHandle:
 
     def configure(self, options: Options) -> None:
         self.options, self._their_language = options, None
-        self._send(
-            {
-                "type": "options",
-                "language": options.language,
-                "vocabulary": list(options.vocabulary),
-                "latency": options.latency,
-                "decoder": options.decoder,
-                "speech_threshold": options.speech_threshold,
-                "end_pause_s": options.end_pause_s,
-            }
-        )
+        command: StreamCommand = {
+            "type": "options",
+            "language": options.language,
+            "vocabulary": list(options.vocabulary),
+            "latency": options.latency,
+            "decoder": options.decoder,
+            "speech_threshold": options.speech_threshold,
+            "end_pause_s": options.end_pause_s,
+        }
+        self._send(command)
 
     def start(self) -> None:
         self._progress_at = time.monotonic()

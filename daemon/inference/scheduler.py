@@ -9,7 +9,7 @@ import time
 from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import Literal
 
 from parakeet_live.daemon.audio import n_samples
 from parakeet_live.daemon.limits import MAX_STREAMS, MAX_UPLOADS
@@ -17,11 +17,9 @@ from parakeet_live.daemon.logs import describe
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Event, Notice
+from parakeet_live.streaming.job import Job
 from parakeet_live.streaming.options import Options
-
-if TYPE_CHECKING:
-    from parakeet_live.streaming.job import Job
-    from parakeet_live.streaming.recognizer import Recognizer
+from parakeet_live.streaming.recognizer import Recognizer
 
 Kind = Literal["microphone", "stream", "upload"]
 Answer = Callable[[], None]  # for the event loop to call once the audio before a finish or cancel has had its events
@@ -53,7 +51,7 @@ class Report:
 class Slot:
     """A job and the audio that waits for it."""
 
-    job: "Job"
+    job: Job
 
     def __init__(self, kind: Kind, deliver: Callable[[Report], object]) -> None:
         self.kind = kind
@@ -132,7 +130,7 @@ class Slot:
 
 
 class Scheduler:
-    def __init__(self, recognizer: "Recognizer", clock: Callable[[], float] = time.monotonic) -> None:
+    def __init__(self, recognizer: Recognizer, clock: Callable[[], float] = time.monotonic) -> None:
         self.recognizer = recognizer
         self.slots: list[Slot] = []
         self._clock = clock
@@ -206,9 +204,8 @@ class Scheduler:
             self._crowded_since = now
         elif now - self._crowded_since > CROWDED_FOR_S:
             live[-1].deferred = True
-            live[-1].say(
-                Notice("behind", f"this machine cannot hold {len(live)} streams; this one's text will be late")
-            )
+            message = f"this machine cannot hold {len(live)} streams; this one's text will be late"
+            live[-1].say(Notice("behind", message))
             self._crowded_since = now
 
     def _recover(self, slots: list[Slot], failure: ModelFailed) -> None:

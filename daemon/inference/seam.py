@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from parakeet_live.streaming.events import Event, Final, Partial, SpeechStarted, Token
-from parakeet_live.streaming.words import final
+from parakeet_live.streaming.events import Event, Final, Partial, Span, SpeechStarted, Token
+from parakeet_live.streaming.words import UNSPACED, final
 
 JITTER_S = 0.17  # how far a word's start may move between two passes
-UNSPACED = "\u2e80"  # scripts from here on have no spaces, so a token counts as a word
 
 
 class Seam:
@@ -18,7 +17,7 @@ class Seam:
         self._number = 0
         self._began_s: float | None = None
         self._tokens: list[Token] = []
-        self._word: Token | None = None  # the last one committed
+        self._word: Span | None = None  # the last one committed
         self._marked = False  # a mark has followed it
         self._repeating = self._joining = False
 
@@ -75,12 +74,12 @@ def _units(tokens: tuple[Token, ...]) -> list[list[Token]]:
     units: list[list[Token]] = []
     for token in tokens:
         first = token.text[:1]
-        if not units or first == " " or first >= UNSPACED or not first.isalnum():
+        if not units or first == " " or UNSPACED.match(first) or not first.isalnum():
             units.append([])
         units[-1].append(token)
     return units
 
 
-def _word(unit: list[Token]) -> Token:
+def _word(unit: list[Token]) -> Span:
     text = "".join(token.text for token in unit).strip(" ")
-    return Token(text, unit[0].start, unit[-1].end, min(token.confidence for token in unit))
+    return Span(text, unit[0].start, unit[-1].end, min(token.confidence for token in unit))

@@ -5,7 +5,6 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import TYPE_CHECKING
 
 import parakeet_live.daemon
 from parakeet_live.daemon.config.schema import Config
@@ -15,9 +14,7 @@ from parakeet_live.daemon.inference.scheduler import Kind, Scheduler
 from parakeet_live.daemon.logs import describe
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.options import Options
-
-if TYPE_CHECKING:
-    from parakeet_live.streaming.recognizer import Recognizer
+from parakeet_live.streaming.recognizer import Recognizer
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +33,7 @@ def start_backend(config: Config, local: bool = False) -> Callable[[], Backend]:
 class Worker:
     """The local `Backend`. Make one with `start`."""
 
-    def __init__(self, recognizer: "Recognizer") -> None:
+    def __init__(self, recognizer: Recognizer) -> None:
         self.local: Worker | None = self
         self.model = ModelInfo(recognizer.name, recognizer.engine_name, tuple(recognizer.languages), recognizer.cased)
         self.check = recognizer.check  # a pure function, so any thread may call it
@@ -45,7 +42,7 @@ class Worker:
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
 
     @classmethod
-    def start(cls, load: Callable[[], "Recognizer"]) -> "Future[Worker]":
+    def start(cls, load: Callable[[], Recognizer]) -> "Future[Worker]":
         loaded: Future[Worker] = Future()
 
         def run() -> None:

@@ -6,9 +6,9 @@ import signal
 import socket
 import ssl
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from concurrent.futures import Future
-from contextlib import AsyncExitStack, contextmanager, suppress
+from contextlib import AsyncExitStack, nullcontext, suppress
 from typing import Any
 
 import uvicorn
@@ -74,9 +74,8 @@ class HttpServer(uvicorn.Server):
         super().__init__(config)
         self.up, self.down = asyncio.Event(), asyncio.Event()
 
-    @contextmanager
-    def capture_signals(self) -> Iterator[None]:
-        yield
+    def capture_signals(self) -> Any:
+        return nullcontext()
 
     async def main_loop(self) -> None:
         self.up.set()

@@ -32,9 +32,8 @@ class Instance:
         return f"ws://{LOOPBACK}:{self.local.getsockname()[1]}"
 
     def announce(self) -> None:
-        paths.write_private(
-            paths.address_file(), json.dumps({"url": self.url, "token": self.token, "pid": os.getpid()})
-        )
+        address = {"url": self.url, "token": self.token, "pid": os.getpid()}
+        paths.write_private(paths.address_file(), json.dumps(address))
 
     def withdraw(self) -> None:
         with suppress(OSError):
@@ -43,7 +42,7 @@ class Instance:
 
 def _take_lock() -> int:
     """The system frees it however the process ends, so it is never stale."""
-    path = paths.lock_file()
+    path = paths.state_folder() / "daemon.lock"
     try:
         path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
         descriptor = os.open(path, os.O_RDWR | os.O_CREAT, 0o600)

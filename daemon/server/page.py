@@ -22,8 +22,4 @@ def page_route() -> Route:
         "Referrer-Policy": "no-referrer",  # the address holds the token
         "Cache-Control": "no-store",
     }
-
-    async def page(_: object) -> HTMLResponse:
-        return HTMLResponse(html, headers=headers)
-
-    return Route("/captions", page)
+    return Route("/captions", HTMLResponse(html, headers=headers), methods=["GET"])

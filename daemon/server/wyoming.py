@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, closing, suppress
 
 import numpy as np
 from wyoming.asr import Transcript, TranscriptChunk, TranscriptStart, TranscriptStop
@@ -70,16 +70,13 @@ class WyomingClient:
         self._worker, self._configured, self._reader, self._writer = worker, options, reader, writer
 
     async def run(self, admitted: bool) -> None:
-        try:
-            with suppress(OSError, EOFError):
-                try:
-                    if not admitted:
-                        raise UserError(f"{MAX_CONNECTIONS} connections are open already, which is the limit")
-                    await self._converse()
-                except (UserError, ModelFailed) as error:
-                    await self._send(Error(str(error)))
-        finally:
-            self._writer.close()
+        with closing(self._writer), suppress(OSError, EOFError):
+            try:
+                if not admitted:
+                    raise UserError(f"{MAX_CONNECTIONS} connections are open already, which is the limit")
+                await self._converse()
+            except (UserError, ModelFailed) as error:
+                await self._send(Error(str(error)))
 
     async def _converse(self) -> None:
         options = self._configured()

@@ -9,15 +9,8 @@ from typing import Protocol
 from parakeet_live.models.errors import UserError
 
 ARGUMENTS = ("-P", "-m", "parakeet_live.daemon.service")  # -P: nothing is imported from the working folder
-_FOLDERS = (
-    "PARAKEET_LIVE_HOME",
-    "HF_HOME",
-    "HF_HUB_CACHE",
-    "HUGGINGFACE_HUB_CACHE",
-    "XDG_CONFIG_HOME",
-    "XDG_CACHE_HOME",
-    "XDG_STATE_HOME",
-)
+_HUB_FOLDERS = ("HF_HOME", "HF_HUB_CACHE", "HUGGINGFACE_HUB_CACHE")
+_FOLDERS = ("PARAKEET_LIVE_HOME", *_HUB_FOLDERS, "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "XDG_STATE_HOME")
 _SETTINGS = ("PATH", "PARAKEET_LIVE_TOKEN", "SSL_CERT_FILE", "DOTOOL_XKB_LAYOUT", "DOTOOL_XKB_VARIANT")
 
 

@@ -16,14 +16,8 @@ from parakeet_live.models.errors import UserError
 
 NAME = "parakeet-live.service"
 _GRAPHICAL = "graphical-session.target"
-_DESKTOP_VARIABLES = (
-    "DISPLAY",
-    "XAUTHORITY",
-    "WAYLAND_DISPLAY",
-    "SWAYSOCK",
-    "HYPRLAND_INSTANCE_SIGNATURE",
-    "XDG_CURRENT_DESKTOP",
-)
+_WAYLAND_VARIABLES = ("WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE")
+_DESKTOP_VARIABLES = ("DISPLAY", "XAUTHORITY", *_WAYLAND_VARIABLES, "XDG_CURRENT_DESKTOP")
 
 
 class SystemdUnit:

@@ -37,10 +37,6 @@ def token_file() -> Path:
     return state_folder() / "token"
 
 
-def lock_file() -> Path:
-    return state_folder() / "daemon.lock"
-
-
 def unwritable(path: Path, error: OSError) -> UserError:
     return UserError(f"cannot write {path}: {error.strerror}; PARAKEET_LIVE_HOME chooses another folder")
 

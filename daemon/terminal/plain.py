@@ -3,24 +3,19 @@
 import os
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from parakeet_live.daemon.printable import printable
+from parakeet_live.daemon.protocol import Message
 from parakeet_live.daemon.storage.text_files import check_output
 from parakeet_live.models.errors import UserError
 
-if TYPE_CHECKING:
-    from parakeet_live.daemon.protocol import Message
 
-
-class PlainCaptions:
+def print_caption(message: Message) -> None:
     """One line for each finished utterance. Warnings go to standard error."""
-
-    def show(self, message: "Message") -> None:
-        if message["type"] == "final" and message["text"]:
-            print(printable(message["text"]), flush=True)
-        elif message["type"] == "warning" or message["type"] == "error":
-            print(f"parakeet-live: {printable(message['message'])}", file=sys.stderr)
+    if message["type"] == "final" and message["text"]:
+        print(printable(message["text"]), flush=True)
+    elif message["type"] == "warning" or message["type"] == "error":
+        print(f"parakeet-live: {printable(message['message'])}", file=sys.stderr)
 
 
 class SavedCaptions:
@@ -39,7 +34,7 @@ class SavedCaptions:
         except OSError as error:
             raise self._unwritable(error) from None
 
-    def show(self, message: "Message") -> None:
+    def show(self, message: Message) -> None:
         if message["type"] == "partial":
             self._extend((self._written + "".join(token["text"] for token in message["tokens"])).lstrip(" "))
         elif message["type"] == "final":

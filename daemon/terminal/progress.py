@@ -3,49 +3,37 @@
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from functools import partial
+
+from rich import progress
+from rich.console import Console
 
 from parakeet_live.daemon.printable import one_line, printable
 
 
-class Bar:
+class Bar(progress.Progress):
     def __init__(self, label: str, total: Callable[[], float | None]) -> None:
         """It is drawn only if standard error is a terminal. Only then is `total` asked, which may open every file."""
-        self._progress = None
-        if sys.stderr.isatty():
-            from rich import progress
-            from rich.console import Console
-
-            self._progress = progress.Progress(
-                progress.TextColumn("{task.description}", markup=False),
-                progress.BarColumn(),
-                progress.TaskProgressColumn(),
-                progress.TimeRemainingColumn(),
-                console=Console(stderr=True),
-                transient=True,
-                redirect_stdout=False,
-                refresh_per_second=4,
-            )
-            self._task = self._progress.add_task(label, total=total())
-
-    def __enter__(self) -> "Bar":
-        if self._progress:
-            self._progress.start()
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        if self._progress:
-            self._progress.stop()
-
-    def advance(self, amount: float) -> None:
-        if self._progress:
-            self._progress.advance(self._task, amount)
+        drawn = sys.stderr.isatty()
+        super().__init__(
+            progress.TextColumn("{task.description}", markup=False),
+            progress.BarColumn(),
+            progress.TaskProgressColumn(),
+            progress.TimeRemainingColumn(),
+            console=Console(stderr=True, quiet=not drawn),
+            transient=True,
+            redirect_stdout=False,
+            refresh_per_second=4,
+            disable=not drawn,
+        )
+        self.add = partial(self.advance, self.add_task(label, total=total() if drawn else None))
 
     @contextmanager
     def hidden(self) -> Iterator[None]:
         """So that what is printed meanwhile does not land on the bar's line."""
-        self.__exit__()
+        self.stop()
         yield
-        self.__enter__()
+        self.start()
 
 
 def show(text: str) -> None:

@@ -19,11 +19,8 @@ MARKS = tuple(",;:–—，、；：")
 def cues(words: Sequence[Span]) -> list[Span]:
     """In order and never overlapping. A cue's text has a newline between its two lines."""
     parts = [part for word in words for part in _narrow(word)]
-    spoken = [
-        replace(merged(group), text=_lines(group) or "")
-        for sentence in split_sentences(parts)
-        for group in _cut(sentence)
-    ]
+    groups = [group for sentence in split_sentences(parts) for group in _cut(sentence)]
+    spoken = [replace(merged(group), text=_lines(group) or "") for group in groups]
     shown: list[Span] = []
     for index, cue in enumerate(spoken):
         start = max(cue.start, shown[-1].end) if shown else cue.start
@@ -44,10 +41,8 @@ def _narrow(word: Span) -> list[Span]:
     if _columns(text) <= LINE_COLUMNS or _columns(text) == len(text):
         return [replace(word, text=text)] if text else []
     step = (word.end - word.start) / len(text)
-    return [
-        Span(part[0], word.start + part.start() * step, word.start + part.end() * step, word.confidence)
-        for part in re.finditer(r".[^，、。！？]{0,9}[，、。！？]?", text)
-    ]
+    parts = re.finditer(r".[^，、。！？]{0,9}[，、。！？]?", text)
+    return [Span(p[0], word.start + p.start() * step, word.start + p.end() * step, word.confidence) for p in parts]
 
 
 def _lines(words: Sequence[Span]) -> str | None:

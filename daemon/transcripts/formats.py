@@ -46,10 +46,8 @@ def json_line(record: dict[str, Any]) -> str:
 def as_srt(transcript: Transcript) -> str:
     # SubRip has no escapes, and players take anything in angle brackets or braces for styling.
     plain = str.maketrans("<>{}", "‹›()")
-    return "".join(
-        f"{number}\n{_timing(cue, ',')}\n{cue.text.translate(plain)}\n\n"
-        for number, cue in enumerate(cues(transcript.words), 1)
-    )
+    numbered = enumerate(cues(transcript.words), 1)
+    return "".join(f"{number}\n{_timing(cue, ',')}\n{cue.text.translate(plain)}\n\n" for number, cue in numbered)
 
 
 def as_vtt(transcript: Transcript) -> str:

@@ -57,10 +57,8 @@ def split_sentences(words: Sequence[Span]) -> list[list[Span]]:
     pause_s = LONG_PAUSE_S if any(CLOSING.search(word.text) for word in words) else SENTENCE_PAUSE_S
     sentences = [[words[0]]] if words else []
     for word, following in pairwise(words):
-        closed = (
-            CLOSING.search(word.text) and not ABBREVIATION.fullmatch(word.text) and not following.text[:1].islower()
-        )
-        if closed or following.start - word.end >= pause_s:
+        closed = CLOSING.search(word.text) and not ABBREVIATION.fullmatch(word.text)
+        if (closed and not following.text[:1].islower()) or following.start - word.end >= pause_s:
             sentences.append([])
         sentences[-1].append(following)
     return [part for sentence in sentences for part in _bounded(sentence)]

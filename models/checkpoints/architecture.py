@@ -51,17 +51,14 @@ def assemble(model: str, stored: dict[str, Tensor], behaviour: dict[str, Any]) -
     if "prompt_kernel.0.weight" not in tensors:
         spec = replace(spec, prompts={})
     _check_settings(spec)
-    _check_shapes(
-        tensors, _subsampling_shapes(spec, tensors) | _block_shapes(spec, tensors) | _head_shapes(spec, tensors)
-    )
+    expected = _subsampling_shapes(spec, tensors) | _block_shapes(spec, tensors) | _head_shapes(spec, tensors)
+    _check_shapes(tensors, expected)
     return Checkpoint(spec, Weights(model, tensors))
 
 
 def _with_fixed_names(stored: dict[str, Tensor]) -> dict[str, Tensor]:
-    tensors = rename(
-        {name: tensor for name, tensor in stored.items() if not UNUSED.fullmatch(name)},
-        {r"^joint\.joint_net\.[12]\.": "joint.head.", r"^(ctc_)?decoder\.decoder_layers\.0\.": "ctc_head."},
-    )
+    rules = {r"^joint\.joint_net\.[12]\.": "joint.head.", r"^(ctc_)?decoder\.decoder_layers\.0\.": "ctc_head."}
+    tensors = rename({name: tensor for name, tensor in stored.items() if not UNUSED.fullmatch(name)}, rules)
     for name in [name for name in tensors if name.startswith(f"{LSTM}.bias_ih_")]:
         other = name.replace("_ih_", "_hh_")
         if other in tensors and tensors[other].shape == tensors[name].shape:
@@ -113,17 +110,14 @@ def _layer(name: str, *shape: int) -> Shapes:
 def _subsampling_shapes(spec: Spec, tensors: dict[str, Tensor]) -> Shapes:
     conv = "encoder.pre_encode.conv"
     channels = _size(tensors, f"{conv}.0.weight", 0)
-    stages = spec.subsampling.bit_length() - 1
     shapes = _layer(f"{conv}.0", channels, 1, 3, 3)
-    for stage in range(1, stages):
+    for stage in range(1, spec.halvings):
         if spec.separable_subsampling:
             shapes |= _layer(f"{conv}.{3 * stage - 1}", channels, 1, 3, 3)
             shapes |= _layer(f"{conv}.{3 * stage}", channels, channels, 1, 1)
         else:
             shapes |= _layer(f"{conv}.{2 * stage}", channels, channels, 3, 3)
-    bins = spec.mels
-    for _ in range(stages):
-        bins = bins // 2 + 1 if spec.causal_subsampling else (bins + 1) // 2
+    bins = spec.frames_in(spec.mels)  # the convolutions shorten both axes alike
     return shapes | _layer("encoder.pre_encode.out", spec.width, channels * bins)
 
 
@@ -144,11 +138,8 @@ def _block_shapes(spec: Spec, tensors: dict[str, Tensor]) -> Shapes:
     if spec.conv_norm == "batch":
         block |= {f"conv.batch_norm.running_{statistic}": (width,) for statistic in ("mean", "var")}
     # A bias may be absent, but then from every block.
-    block = {
-        name: shape
-        for name, shape in block.items()
-        if not OPTIONAL.fullmatch(f"{FIRST}.{name}") or f"{FIRST}.{name}" in tensors
-    }
+    absent = {name for name in block if OPTIONAL.fullmatch(f"{FIRST}.{name}") and f"{FIRST}.{name}" not in tensors}
+    block = {name: shape for name, shape in block.items() if name not in absent}
     return {f"encoder.layers.{layer}.{name}": shape for layer in range(spec.layers) for name, shape in block.items()}
 
 

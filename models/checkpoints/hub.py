@@ -17,11 +17,6 @@ from parakeet_live.models.errors import UserError
 NAME = re.compile(r"(?:https://huggingface\.co/)?(\w[\w.-]*/\w[\w.-]*(?<!\.nemo)(?:(?:/\w[\w.-]*)+\.nemo)?)/?", re.A)
 
 
-def parse_name(model: str) -> str | None:
-    match = NAME.fullmatch(model)
-    return match[1] if match else None
-
-
 def cache_root() -> Path:
     from huggingface_hub.constants import HF_HUB_CACHE
 
@@ -68,9 +63,8 @@ def download(name: str, *, again: Collection[str] = ()) -> tuple[Path, ...]:
     except errors.GatedRepoError:
         raise UserError(f"{name} is gated: accept its terms on the hub, then set HF_TOKEN") from None
     except errors.RepositoryNotFoundError:
-        raise UserError(
-            f"{name} is neither a path here nor a model on the hub (a private one needs HF_TOKEN)"
-        ) from None
+        advice = "a private one needs HF_TOKEN"
+        raise UserError(f"{name} is neither a path here nor a model on the hub ({advice})") from None
     except UserError:
         raise
     except Exception as error:  # the hub's HTTP library, and so its error classes, differ between its releases

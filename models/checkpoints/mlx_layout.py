@@ -26,9 +26,8 @@ def nemo_names(config: dict[str, Any], stored: dict[str, Tensor]) -> dict[str, T
         if not settings:
             raise UserError("the weights are quantised, but the config does not say how")
         own = settings.get(module)
-        parts = [
-            tensors.pop(f"{module}.{part}") for part in ("weight", "scales", "biases") if f"{module}.{part}" in stored
-        ]
+        names = [f"{module}.{part}" for part in ("weight", "scales", "biases")]
+        parts = [tensors.pop(name) for name in names if name in stored]
         tensors[f"{module}.weight"] = _dequantised(module, parts, own if isinstance(own, dict) else settings)
     return {
         name: tensor.transposed(*TORCH_AXES[len(tensor.shape)]) if len(tensor.shape) in TORCH_AXES else tensor
@@ -80,10 +79,8 @@ def _dequantised(module: str, parts: list[Tensor], settings: dict[str, Any]) -> 
     def load() -> NDArray[Any]:
         import mlx.core as mx
 
-        arrays = [part.load() for part in parts]
-        packed, scales, *offsets = (
-            mx.array(array.astype("f4") if array.dtype.kind == "f" else array) for array in arrays
-        )
+        arrays = (part.load() for part in parts)
+        packed, scales, *offsets = (mx.array(x.astype("f4") if x.dtype.kind == "f" else x) for x in arrays)
         weight = mx.dequantize(packed, scales, offsets[0] if offsets else None, group_size, bits, mode)
         return np.array(weight.astype(mx.float32))
 

@@ -78,9 +78,8 @@ def _plain_tar(path: Path) -> Region:
             plain.write(block)
             if plain.tell() > limit:
                 plain.close()
-                raise UserError(
-                    f"it unpacks to more than {MAX_ARCHIVE_BYTES >> 30} GB or {MAX_EXPANSION} times its size"
-                )
+                limits = f"{MAX_ARCHIVE_BYTES >> 30} GB or {MAX_EXPANSION} times its size"
+                raise UserError(f"it unpacks to more than {limits}")
     plain.seek(0)
     return Region.whole(plain)
 

@@ -85,18 +85,15 @@ def _attention(encoder: dict[str, Any]) -> dict[str, Any]:
     sizes = encoder.get("att_context_size") or [-1, -1]
     contexts = [[int(side) for side in pair] for pair in (sizes if isinstance(sizes[0], list) else [sizes])]
     style = encoder.get("att_context_style")
+    band = {"attention": "band", "contexts": contexts[:1]}
     if encoder.get("self_attention_model") == "rel_pos_local_attn":
-        return {
-            "attention": "band",
-            "contexts": contexts[:1],
-            "global_tokens": int(encoder.get("global_tokens") or 0),
-        }
+        return band | {"global_tokens": int(encoder.get("global_tokens") or 0)}
     # Unified models are trained with full attention as well as with windows.
     if style == "chunked_limited_with_rc" or contexts[0] == [-1, -1]:
         return {}
     if style == "chunked_limited" and contexts[0][1] >= 0:
         return {"attention": "chunked", "contexts": [pair for pair in contexts if pair[1] >= 0]}
-    return {"attention": "band", "contexts": contexts[:1]}
+    return band
 
 
 def _transducer(config: dict[str, Any]) -> dict[str, Any]:

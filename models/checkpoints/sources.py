@@ -25,12 +25,8 @@ class Location:
     @property
     def fingerprint(self) -> str:
         """Changes when the files do. A download is stored under its hash, so its date does not matter."""
-        return _digest(
-            [
-                (file.resolve().name, file.stat().st_size, 0 if self.downloaded else file.stat().st_mtime_ns)
-                for file in self.files
-            ]
-        )
+        stats = [(file.resolve().name, file.stat()) for file in self.files]
+        return _digest([(name, stat.st_size, 0 if self.downloaded else stat.st_mtime_ns) for name, stat in stats])
 
 
 def locate(model: str) -> Location:
@@ -52,8 +48,8 @@ def canonical_name(model: str) -> str:
     if not model.strip():
         raise UserError("the model's name is empty")
     path = Path(os.path.expanduser(model))  # noqa: PTH111, since Path's raises for an unknown user
-    if not path.exists() and (name := hub.parse_name(model)):
-        return name
+    if not path.exists() and (match := hub.NAME.fullmatch(model)):
+        return match[1]
     return str((path.parent if path.name in (CONFIG, WEIGHTS) else path).resolve())
 
 

@@ -2,6 +2,7 @@
 
 import hashlib
 import shutil
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -66,11 +67,9 @@ def _describe(name: str) -> Stored:
 def _is_ours(name: str) -> bool:
     folder = hub.repository_folder(name)
     for config in folder.glob(f"snapshots/*/{CONFIG}"):
-        try:
+        with suppress(UserError, OSError):
             read_config(config)
-        except (UserError, OSError):
-            continue
-        return True
+            return True
     return any(folder.glob("snapshots/**/*.nemo"))
 
 

@@ -47,30 +47,30 @@ def _silero() -> _Silero:
 
 
 class Detector:
-    _peak: float
-    _level: float  # of the last window that Silero was given
-    _calm: int  # silent windows in a row
-    _windows: int  # windows
-    _pause: int  # windows since the last that was likely speech
-
     def __init__(self) -> None:
         self._model = _silero()
         weakref.finalize(self, _spare.append, self._model)
         self.reset()
 
+    def reset(self) -> None:
+        self._peak, self._windows = 0.0, 0
+        self._level = 0.0  # of the last window that Silero was given
+        self._calm = 0  # silent windows in a row
+        self._pause = 0  # windows since the last that was likely speech
+        self._model.reset()
+        room = np.random.default_rng(0).normal(0, QUIET_ROOM, (windows(POLICY.warming_s), WINDOW_SAMPLES))
+        for window in room.astype(np.float32):
+            self._model.probability(window)
+
     def __call__(self, window: Floats) -> float:
         if len(window) < WINDOW_SAMPLES:
             window = np.pad(window, (0, WINDOW_SAMPLES - len(window)))
-        half_life_s = (
-            POLICY.paused_peak_half_life_s if self._pause >= windows(POLICY.gain_pause_s) else POLICY.peak_half_life_s
-        )
+        paused = self._pause >= windows(POLICY.gain_pause_s)
+        half_life_s = POLICY.paused_peak_half_life_s if paused else POLICY.peak_half_life_s
         self._peak = max(float(np.abs(window).max()), self._peak * 0.5 ** (WINDOW_S / half_life_s))
         level, self._calm = math.sqrt(window @ window), self._calm + 1
-        if (
-            self._calm > windows(POLICY.rest_after_s)
-            and self._calm % windows(POLICY.rest_stride_s)
-            and level <= self._level * POLICY.wake_level
-        ):
+        resting = self._calm > windows(POLICY.rest_after_s) and self._calm % windows(POLICY.rest_stride_s)
+        if resting and level <= self._level * POLICY.wake_level:
             return 0.0
         gain = max(POLICY.target_peak / max(self._peak, POLICY.target_peak / POLICY.max_gain), 1.0)
         probability = self._model.probability(window * np.float32(gain))
@@ -82,14 +82,3 @@ class Detector:
     @property
     def is_adapting(self) -> bool:
         return self._windows < windows(POLICY.adapting_s)
-
-    def reset(self) -> None:
-        self._peak = self._level = 0.0
-        self._calm = self._pause = self._windows = 0
-        self._model.reset()
-        for window in (
-            np.random.default_rng(0)
-            .normal(0, QUIET_ROOM, (windows(POLICY.warming_s), WINDOW_SAMPLES))
-            .astype(np.float32)
-        ):
-            self._model.probability(window)

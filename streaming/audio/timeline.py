@@ -62,10 +62,8 @@ class Timeline:
 
     def trimmed(self, first: int, last: int) -> tuple[int, int]:
         """The span, less all but a margin of the silence at its ends."""
-        voiced = [frame for frame in range(first, last) if self.peak(frame, frame + 1) > POLICY.retry_floor] or [
-            first,
-            last,
-        ]
+        voiced = [frame for frame in range(first, last) if self.peak(frame, frame + 1) > POLICY.retry_floor]
+        voiced = voiced or [first, last]
         margin = self.frames(POLICY.retry_margin_s)
         return max(voiced[0] - margin, first, self.cuts[0][0] // self.frame_samples), min(voiced[-1] + 1 + margin, last)
 

@@ -27,11 +27,8 @@ def without_invented_ending(words: Sequence[Word], timeline: Timeline) -> list[W
     end = len(words)
     for index, word in reversed(list(enumerate(words))):
         if not word.is_mark:
-            if (
-                index == 0
-                or word.confidence >= POLICY.invented
-                or timeline.voiced_after_s(word.start) > POLICY.last_sound_s
-            ):
+            has_sound = timeline.voiced_after_s(word.start) > POLICY.last_sound_s
+            if index == 0 or word.confidence >= POLICY.invented or has_sound:
                 break
             end = index
     return list(words[:end])
@@ -42,11 +39,8 @@ def _evidence(words: Sequence[Word], timeline: Timeline) -> float:
     close = timeline.frames(POLICY.near_s)
     detected = sum(word.confidence * timeline.peak(word.start, word.end + 1) for word in words)
     certain_s = timeline.certain_s(words[0].start - close, words[-1].end + close)
-    return (
-        max(detected, median(word.confidence for word in words) / POLICY.sure)
-        + POLICY.held_evidence * timeline.held
-        + certain_s / POLICY.certainty_s
-    )
+    sure = median(word.confidence for word in words) / POLICY.sure
+    return max(detected, sure) + POLICY.held_evidence * timeline.held + certain_s / POLICY.certainty_s
 
 
 def _phrases(words: Sequence[Word], gap: int) -> list[list[Word]]:

@@ -114,11 +114,10 @@ class Decoder:
                     match, bonus = self.vocabulary.step(match, token)
                     score += bonus
             for jump, odd in jumps:
-                emission = None
-                if emits:
-                    emission = Emission(token, path.frame, path.frame + max(jump, 1), self._confidence(tokens, token))
+                end = path.frame + max(jump, 1)
+                emission = Emission(token, path.frame, end, self._confidence(tokens, token)) if emits else None
                 stays = not jump and emits and path.symbols + 1 < spec.max_symbols
-                frame, symbols = (path.frame, path.symbols + 1) if stays else (path.frame + max(jump, 1), 0)
+                frame, symbols = (path.frame, path.symbols + 1) if stays else (end, 0)
                 yield BeamPath(prefix, frame, symbols, token if self.ctc else -1, match, score + odd, path, emission)
 
     def _confidence(self, tokens: Floats, token: int) -> float:
@@ -150,9 +149,8 @@ class Decoder:
         survivors: list[BeamPath] = []
         safe = max(merged.values(), key=self._earned)  # a bonus that may be taken back must not push this one out
         for path in sorted(merged.values(), key=lambda path: -path.score):
-            margin = (
-                POLICY.favoured_margin if self.vocabulary and path.match is not self.vocabulary.root else POLICY.margin
-            )
+            favoured = self.vocabulary and path.match is not self.vocabulary.root
+            margin = POLICY.favoured_margin if favoured else POLICY.margin
             crowded = sum(other.frame == path.frame for other in survivors) >= width
             beaten = any(other.frame >= path.frame and self._earned(other) - margin > path.score for other in survivors)
             if path is safe or not (crowded or beaten):

@@ -9,8 +9,6 @@ from numpy.typing import NDArray
 from parakeet_live.models.languages import LETTERS, base, is_language
 from parakeet_live.models.spec import Spec
 
-__all__ = ["SCRIPTS", "base", "may_speak", "other_scripts", "spoken_by"]
-
 SCRIPTS = {
     **dict.fromkeys("cs da de en es et fi fr hr hu it lt lv mt nl pl pt ro sk sl sv".split(), "LATIN"),  # noqa: SIM905
     **dict.fromkeys(("bg", "ru", "uk"), "CYRILLIC"),

@@ -1,7 +1,7 @@
 """macOS. Permissions belong to the process that asks, which is why `doctor` has the daemon answer for itself."""
 
 from collections.abc import Callable
-from contextlib import AbstractContextManager, suppress
+from contextlib import suppress
 from functools import partial
 
 import ApplicationServices
@@ -30,6 +30,9 @@ _FREE_THE_KEY = (
 
 class MacDesktop:
     paste_key = "cmd+v"
+    locked = staticmethod(focus.screen_locked)
+    in_password_field = staticmethod(focus.in_password_field)
+    lend_clipboard = staticmethod(pasteboard.lend)
 
     def permissions(self, config: Config, ask: bool) -> list[Check]:
         if ask:
@@ -47,15 +50,6 @@ class MacDesktop:
 
     def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> MacKeyboard:
         return MacKeyboard()
-
-    def locked(self) -> bool:
-        return focus.screen_locked()
-
-    def in_password_field(self) -> bool:
-        return focus.in_password_field()
-
-    def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
-        return pasteboard.lend(text, wait_s)
 
 
 def _microphone(ask: bool) -> Check:

@@ -68,10 +68,6 @@ def four_characters(code: str) -> int:
     return int.from_bytes(code.encode(), "big")
 
 
-def secure_input() -> bool:
-    return bool(library().IsSecureEventInputEnabled())
-
-
 def combination(chord: Chord) -> tuple[int, int]:
     return key_code(chord), sum(MODIFIER_BITS[name] for name in chord.modifiers)
 

@@ -27,7 +27,7 @@ def in_password_field() -> bool:
 
     But every password field turns it on, so while it is off no application has to be asked.
     """
-    process = on_main_thread(lambda: _frontmost_process() if carbon.secure_input() else None)
+    process = on_main_thread(lambda: _frontmost_process() if carbon.library().IsSecureEventInputEnabled() else None)
     if process is None:
         return False
     with objc.autorelease_pool():

@@ -31,6 +31,6 @@ class X11Desktop:
         return X11Keyboard(self._hotkey_modifiers, TOOLS.get(config.tool))
 
     def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
-        if not (self._clipboard and self._clipboard.alive):
+        if not (self._clipboard and self._clipboard.server.is_alive()):
             self._clipboard = X11Clipboard()
         return self._clipboard.lend(text, wait_s)

@@ -40,20 +40,15 @@ class X11Clipboard:
         self._atom = self._x.get_atom
         self._window = hidden_window(self._x)
         self._offer = _Offer({})
-        self._server = threading.Thread(target=self._serve, name="clipboard", daemon=True)
-        self._server.start()
-
-    @property
-    def alive(self) -> bool:
-        return self._server.is_alive()
+        self.server = threading.Thread(target=self._serve, name="clipboard", daemon=True)
+        self.server.start()
 
     @contextmanager
     def lend(self, text: str, wait_s: float) -> Iterator[None]:
         saved = self._offer.contents if self._owned() else _read_everything()
         contents = {"UTF8_STRING": text, "text/plain;charset=utf-8": text, "x-kde-passwordManagerHint": "secret"}
-        offer = self._own(
-            {self._atom(name): _Content(self._atom(name), 8, contents[name].encode()) for name in contents}
-        )
+        encoded = {self._atom(name): value.encode() for name, value in contents.items()}
+        offer = self._own({target: _Content(target, 8, data) for target, data in encoded.items()})
         try:
             yield
             time.sleep(wait_s)
@@ -88,9 +83,8 @@ class X11Clipboard:
         if content:
             for start in range(0, len(content.items) or 1, _CHUNK):
                 mode = X.PropModeAppend if start else X.PropModeReplace
-                request.requestor.change_property(
-                    place, content.kind, content.bits, content.items[start : start + _CHUNK], mode
-                )
+                chunk = content.items[start : start + _CHUNK]
+                request.requestor.change_property(place, content.kind, content.bits, chunk, mode)
         named = {name: getattr(request, name) for name in ("time", "requestor", "selection", "target")}
         request.requestor.send_event(SelectionNotify(**named, property=place if content else X.NONE))
         self._x.flush()

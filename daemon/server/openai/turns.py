@@ -16,10 +16,8 @@ def identifier(kind: str) -> str:
 
 def error_event(message: str, code: str, cause: str | None = None) -> Json:
     kind = "server_error" if code == "model_failed" else "invalid_request_error"
-    return {
-        "type": "error",
-        "error": {"type": kind, "code": code, "message": message, "param": None, "event_id": cause},
-    }
+    error = {"type": kind, "code": code, "message": message, "param": None, "event_id": cause}
+    return {"type": "error", "error": error}
 
 
 def _failed(notice: Notice) -> Json:
@@ -79,18 +77,13 @@ class Turns:
             item = {**fields, "status": "completed"}
             return {"type": f"conversation.item.{kind}", "previous_item_id": self.previous_id, "item": item}
 
+        facts = {"languages": replies.languages(self.language), "usage": replies.usage(end_s - turn.start_s)}
+        extras = self._scores(tuple(turn.tokens)) | replies.warnings(turn.notices)
         events = [self._buffer("speech_stopped", audio_end_ms=round(end_s * 1000))] if turn.speaking else []
         events += [
             self._buffer("committed", previous_item_id=self.previous_id),
             item("added", None),
-            self._transcription(
-                "completed",
-                transcript=turn.text,
-                languages=replies.languages(self.language),
-                usage=replies.usage(end_s - turn.start_s),
-                **self._scores(tuple(turn.tokens)),
-                **replies.warnings(turn.notices),
-            ),
+            self._transcription("completed", transcript=turn.text, **facts, **extras),
             item("done", turn.text),
             *map(_failed, turn.notices),
         ]

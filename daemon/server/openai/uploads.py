@@ -82,9 +82,8 @@ class Transcription:
         finals = [final async for final in self._finals()]
         response = await asyncio.to_thread(self._render, finals)
         if self._notices:
-            response.headers[WARNINGS_HEADER] = json.dumps(
-                replies.warnings(self._notices[:HEADER_WARNINGS])["warnings"]
-            )
+            first = replies.warnings(self._notices[:HEADER_WARNINGS])["warnings"]
+            response.headers[WARNINGS_HEADER] = json.dumps(first)
         return response
 
     async def events(self) -> AsyncIterator[str]:
@@ -124,23 +123,16 @@ class Transcription:
         return {"logprobs": replies.logprobs(tokens)} if self._wanted.logprobs else {}
 
     def _summary(self, finals: list[Final]) -> replies.Json:
-        languages = replies.languages(self._language)
-        return {
-            "text": Transcript.of(finals).text,
-            "languages": languages,
-            **self._scores(finals),
-            **replies.warnings(self._notices),
-        }
+        summary = {"text": Transcript.of(finals).text, "languages": replies.languages(self._language)}
+        return summary | self._scores(finals) | replies.warnings(self._notices)
 
     def _render(self, finals: list[Final]) -> Response:
         wanted, transcript = self._wanted, Transcript.of(finals)
         if wanted.format in PLAIN_FORMATS:
             return PlainTextResponse(PLAIN_FORMATS[wanted.format](transcript))
         if wanted.format == "verbose_json":
-            return JSONResponse(
-                replies.verbose(transcript, self._seconds, self._language, wanted.granularities)
-                | replies.warnings(self._notices)
-            )
+            verbose = replies.verbose(transcript, self._seconds, self._language, wanted.granularities)
+            return JSONResponse(verbose | replies.warnings(self._notices))
         return JSONResponse({**self._summary(finals), "usage": replies.usage(self._seconds)})
 
 
