@@ -93,6 +93,8 @@ class Policy:
     retry_margin_s: float = 0.16
     lone_word_s: float = 1.2
     retry_confidence: float = 0.5  # the mean that stock phrases stay below
+    brief_s: float = 0.8  # less speech between two words is mostly a hesitation, so its words need more
+    brief_confidence: float = 0.8
     recent_tokens: int = 64
 
     # Files are cut at a long pause; at a short one after a sentence's length; or else at the best place in a range.

@@ -68,7 +68,7 @@ class Hypothesis:
             is_lost = speech_s >= POLICY.lost_s if words else timeline.certain_s(first, last) > 0
             neighbours = [w for w in words if w.start < first][-1:] + [w for w in words if w.start >= last][:1]
             for attempt in retries(self._resources, self._decoder, mel(first, last), first, bool(words), is_lost):
-                if self._is_believed(found := (yield from attempt), [] if is_lost else neighbours):
+                if self._is_believed(found := (yield from attempt), neighbours if speech_s < POLICY.brief_s else []):
                     self._retried.append(_Retried(first, last, found))
                     break
             else:
@@ -93,10 +93,11 @@ class Hypothesis:
                 covered = max(first, word.pieces[-1].start + timeline.frames(POLICY.token_s))
 
     def _is_believed(self, found: Sequence[Word], neighbours: Sequence[Word]) -> bool:
-        """A short stretch may hold only the edge of one of its `neighbours`."""
+        """A brief stretch may hold only the edge of one of its `neighbours`."""
         words, doubted = credible(found, self._timeline)
-        confidences = [piece.confidence for word in found for piece in word.pieces]
-        if not words or doubted or sum(confidences) < POLICY.retry_confidence * len(confidences):
+        confidences = [piece.confidence for word in found if not word.is_mark for piece in word.pieces]
+        bar = POLICY.brief_confidence if neighbours else POLICY.retry_confidence
+        if not words or doubted or sum(confidences) < bar * len(confidences):
             return False
         spoken = [word.key for word in words if not word.is_mark]
         return not any(edge in word.key or word.key in edge for edge in (spoken[0], spoken[-1]) for word in neighbours)
