@@ -21,6 +21,7 @@ class Options:
     latency: Latency = "balanced"
     speech_threshold: float = 0.5  # the detector's probability at which speech begins
     end_pause_s: float = 1.5  # the silence that ends an utterance
+    keep_context: bool = False  # for dictation: a pause ends no sentence, and a closing mark waits for the next word
     # The rest is for whole files; live text is decoded greedily.
     beam: int = 1
     length_penalty: float = 0.0

@@ -30,6 +30,7 @@ class Policy:
     tail_s: float = 0.16  # passed at once after speech; its end is a short pause
     cache_aware_tail_s: float = 1.02  # such a model writes a word some time after it was said
     bridge_s: float = 1.02  # of a pause, passed when speech resumes: its length tells a comma from a full stop
+    thinking_bridge_s: float = 0.35  # the same in a dictation, where the model would take thinking for a full stop
     masking: float = 0.3  # a background with this share of the speech's power may hide speech from the detector
     masking_level_s: float = 0.26  # over which that power is measured
     masked_s: float = 3.07  # passed on either side of speech under such a background

@@ -42,6 +42,7 @@ class _Window(NamedTuple):
 class Gate:
     tail: int
     detector: Detector = field(default_factory=Detector)
+    bridge: int = BRIDGE  # the most of a pause that is passed when speech resumes
     is_open: bool = False
     is_faint: bool = False  # what it passes may not be speech
     silence: int = 0  # windows since the last speech
@@ -70,7 +71,7 @@ class Gate:
         is_speech = probability > (floor if self.is_faint else threshold * (1 if self.silence else POLICY.release))
         if self.is_open and (is_speech or self._is_masked()):
             self.silence, self._evidence = 0, 0.0
-            return self._release(BRIDGE, 1)
+            return self._release(self.bridge, 1)
         self.silence += 1
         if self._run or not self.detector.is_adapting:
             self._evidence = max(self._evidence + probability - floor, 0)

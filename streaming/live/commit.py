@@ -40,8 +40,10 @@ class Committer:
         sure = all(word.confidence >= POLICY.sure_at_pause and (long or not word.tentative) for _, word in words)
         return self._commit(words[-1][0] if words and sure else 0)
 
-    def end(self) -> list[Word]:
-        words = self._commit(len(self._draft))
+    def end(self, marks: bool = True) -> list[Word]:
+        """Commits every word, and the closing `marks` or not."""
+        counts = [count for count, word in enumerate(self._draft, 1) if marks or not word.is_mark]
+        words = self._commit(max(counts, default=0))
         return words if self.committed else []
 
     def show(self) -> str:

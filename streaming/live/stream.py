@@ -1,5 +1,7 @@
 """A live stream: when to run a pass, and where utterances begin and end. All of it depends on the audio alone."""
 
+from dataclasses import replace
+
 from parakeet_live.models.cache import EncoderCache
 from parakeet_live.streaming.audio.detector import WINDOW_S, WINDOW_SAMPLES, windows
 from parakeet_live.streaming.audio.gate import Gate, GatedAudio
@@ -19,8 +21,10 @@ class Stream(Job):
         super().__init__(resources.network, options)
         self.last_speech = earlier  # the end of the last utterance that was long enough to show its language
         self._resources, self._gate = resources, Gate.suited_to(resources.network.spec)
+        if options.keep_context:
+            self._gate.bridge = windows(POLICY.thinking_bridge_s)
         self._utterance: Utterance | None = None
-        self._unfinished: Utterance | None = None  # it broke off in mid-sentence, so the next speech goes on from it
+        self._unfinished: Utterance | None = None  # its sentence is still open, so the next speech goes on from it
         self._number = 0
         self._due: list[Event] = []
 
@@ -54,24 +58,32 @@ class Stream(Job):
             self._utterance = self._utterance or self._resume(audio) or self._start()
             self._due += self._utterance.push(audio, self._buffer.taken, gate.is_faint, self.held)
         if utterance := self._utterance:
-            yield from self._advance(utterance, finished or gate.silence * WINDOW_S >= utterance.options.end_pause_s)
+            yield from self._advance(utterance, finished)
         if finished:
             gate.clear()
-            self._unfinished = None
+            self._conclude()
 
     def _start(self) -> Utterance:
         return Utterance(self._resources, self.options, self._number, self.last_speech)
 
     def _resume(self, audio: GatedAudio) -> Utterance | None:
         """Its cache has room for a pause's worth of new audio, and no more."""
-        unfinished, self._unfinished = self._unfinished, None
-        fits = len(audio.probabilities) <= windows(POLICY.faint_pre_roll_s)
-        return unfinished if unfinished and unfinished.options == self.options and fits else None
+        unfinished, fits = self._unfinished, len(audio.probabilities) <= windows(POLICY.faint_pre_roll_s)
+        if unfinished and fits and replace(unfinished.options, latency=self.options.latency) == self.options:
+            self._unfinished = None
+            return unfinished
+        self._conclude()
+        return None
 
-    def _advance(self, utterance: Utterance, ended: bool) -> Task[None]:
+    def _conclude(self) -> None:
+        if unfinished := self._unfinished:
+            self._due += unfinished.conclude()
+            self._unfinished, self._number = None, unfinished.number
+
+    def _advance(self, utterance: Utterance, finished: bool) -> Task[None]:
         silence, tail = self._gate.silence, self._gate.tail
-        if ended:
-            self._due += yield from utterance.end()
+        if finished or silence * WINDOW_S >= utterance.options.end_pause_s:
+            self._due += yield from utterance.end(finished)
             self.last_speech = utterance.as_primer() or self.last_speech
             self._close(utterance)
             self._unfinished = utterance if utterance.is_unfinished else None

@@ -35,7 +35,7 @@ class Utterance:
 
     @property
     def is_unfinished(self) -> bool:
-        return self._resources.cased and self._last[-1:].isalnum()
+        return self._last[-1:].isalnum() and (self._resources.cased or self.options.keep_context)
 
     def push(self, audio: GatedAudio, end: int, is_faint: bool, held: bool) -> list[Event]:
         """`end` is the position in the stream after these samples. A faint sound is announced once it has words."""
@@ -54,12 +54,18 @@ class Utterance:
         words += self._committer.pause(long)
         return notices + self._report(words, paused=long and not self._committer.has_open_words)
 
-    def end(self) -> Task[list[Event]]:
+    def end(self, finished: bool) -> Task[list[Event]]:
         if len(silence := self._resources.closing_silence):
             self._encoder.push(silence)
         notices, words = yield from self._update(stopped=True, paused=True)
         notices += self._hypothesis.doubts(before=self._encoder.frames)
-        return notices + self._report(closed(words + self._committer.end()), paused=True)
+        words += self._committer.end(marks=finished or not self.options.keep_context)
+        return notices + self._report(closed(words), paused=True)
+
+    def conclude(self) -> list[Event]:
+        """No speech follows after all, so a mark that waited for it is an utterance of its own."""
+        self._onset = self._timeline.span[1]
+        return self._report(closed(self._committer.end()), paused=True) + self.close()
 
     def close(self) -> list[Event]:
         self._onset = None
@@ -99,8 +105,8 @@ class Utterance:
         if self._start is None and not (words or draft):
             return []
         events, fresh = self._begin(onset), list[Token]()
-        if not self._tokens:
-            words = self._opening(words)
+        if not (self._tokens or (self.options.keep_context and self._last)):
+            words, draft = self._opening(words), draft if words else _from_a_word(draft)
         self._last = words[-1].text if words else self._last
         for token in timed(words, self._timeline.seconds, self._tokens[-1].start if self._tokens else onset):
             if self._is_long_before(token):
@@ -109,7 +115,7 @@ class Utterance:
                 fresh = []
             self._tokens.append(token)
             fresh.append(token)
-        return [*events, Partial(self.number, tuple(fresh), draft if self._tokens else _from_a_word(draft), paused)]
+        return [*events, Partial(self.number, tuple(fresh), draft, paused)]
 
     def _opening(self, words: Sequence[Word]) -> Sequence[Word]:
         """After a pause in mid-sentence, a mark or an ending for the last word comes too late."""

@@ -265,3 +265,30 @@ def test_a_vocabulary_spells_names_and_leaves_other_words_alone(start, speech):
 @pytest.mark.parametrize("name", SENTENCES)
 def test_a_beam_reads_what_greedy_decoding_reads(recognizer, speech, name):
     assert heard(recognizer.file(Options(beam=5, patience=2)), speech[name].samples) == words(speech[name].text)
+
+
+def joined(events):
+    return "".join(token.text for final in finals(events) for token in final.tokens).strip()
+
+
+@pytest.mark.parametrize(("name", "word", "pause_s"), [("meeting", 3, 0.9), ("meeting", 3, 40), ("fox", 4, 2.5)])
+def test_a_thinking_pause_in_a_dictation_changes_no_word_or_mark(recognizer, speech, name, word, pause_s):
+    clip = speech[name]
+    start = round(finals(recognizer.file().feed(clip.samples, end=True))[0].words[word].start * RATE)
+    cut = min(range(start, start + 2400, 80), key=lambda at: clip.samples[at - 160 : at + 160].std())
+    samples = np.concatenate([clip.samples[:cut], noise(pause_s), clip.samples[cut:]])
+    assert joined(recognizer.stream(Options(keep_context=True)).feed(samples, end=True)) == clip.text
+
+
+def test_a_dictation_gives_its_final_at_a_pause_and_the_mark_with_the_next_word_or_the_end(recognizer, speech):
+    job = recognizer.stream(Options(keep_context=True))
+    (first,) = finals(job.feed(np.concatenate([speech["fox"].samples, noise(2)])))
+    (second,) = finals(job.feed(np.concatenate([speech["weather"].samples, noise(2)])))
+    (last,) = finals(job.feed(noise(1), end=True))
+    assert [first.text, second.text, last.text] == [speech["fox"].text[:-1], ". " + speech["weather"].text[:-1], "."]
+    assert [first.utterance, second.utterance, last.utterance] == [0, 1, 2]
+
+
+def test_a_dictation_follows_a_change_of_language(recognizer, speech):
+    samples = np.concatenate([speech["fox"].samples, noise(2), primer(recognizer, "de")])
+    assert "fluss" in heard(recognizer.stream(Options(keep_context=True)), samples)
