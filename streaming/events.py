@@ -55,6 +55,14 @@ class Final:
 
 
 @dataclass(frozen=True)
+class Erase:
+    """Takes back all but the first `keep` characters of a finished utterance's text, and every later utterance."""
+
+    utterance: int
+    keep: int
+
+
+@dataclass(frozen=True)
 class Notice:
     """Something that the speaker should know, such as speech that gave no words."""
 
@@ -62,4 +70,4 @@ class Notice:
     message: str
 
 
-Event = SpeechStarted | Partial | Final | Notice
+Event = SpeechStarted | Partial | Final | Erase | Notice

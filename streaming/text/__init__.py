@@ -1,6 +1,8 @@
-"""Turns what was said into what should be written, before it is committed."""
+"""Turns what was said into what should be written, before it is committed.
 
-from parakeet_live.streaming.text.polisher import Polisher
-from parakeet_live.streaming.text.rules import TextRules
+`formatter.Formatter` is the way in. This module has only the settings, since the config imports it.
+"""
 
-__all__ = ["Polisher", "TextRules"]
+from parakeet_live.streaming.text.rules import STYLES, Style, TextRules
+
+__all__ = ["STYLES", "Style", "TextRules"]

@@ -1,0 +1,69 @@
+"""Tables of spoken phrases, made from the lexicon and the user's rules."""
+
+from collections.abc import Callable, Mapping
+from functools import lru_cache
+from typing import Generic, TypeVar
+
+from parakeet_live.streaming.text.lexicon import base_language, lexicon_for
+from parakeet_live.streaming.text.lexicon.english import MISHEARD_CASES
+from parakeet_live.streaming.text.lexicon.schema import FILLERS_EVERYWHERE
+from parakeet_live.streaming.text.rules import TextRules
+from parakeet_live.streaming.text.units import Unit, phrase_keys
+
+T = TypeVar("T")
+
+
+class Phrases(Generic[T]):
+    def __init__(self, table: Mapping[str, T]) -> None:
+        self.values = {phrase_keys(phrase): value for phrase, value in table.items()}
+        self._beginnings = {keys[:length] for keys in self.values for length in range(1, len(keys))}
+
+    def find(self, ahead: Callable[[int], Unit], at: int = 0, suffix: str = "") -> tuple[T, int] | None:
+        """The value of the longest phrase that begins at `at`, and its end. Its last word may have a `suffix`."""
+        found = None
+        keys: tuple[str, ...] = ()
+        while (unit := ahead(at)).kind in ("word", "mark") and (keys or unit.space_before):
+            at += 1
+            for key in (unit.key.removesuffix(suffix), unit.key):
+                if (*keys, key) in self.values:
+                    found = self.values[*keys, key], at
+            if (keys := (*keys, unit.key)) not in self._beginnings:
+                break
+        return found
+
+
+def _names(table: Mapping[str, T], enabled: bool) -> Phrases[T]:
+    """The model may put a hyphen in a name."""
+    return Phrases({form: table[name] for name in table for form in (name, name.replace(" ", "-")) if enabled})
+
+
+class Grammar:
+    """All that the stages know about one language under one set of rules."""
+
+    def __init__(self, rules: TextRules, language: str | None) -> None:
+        self.rules, self.language = rules, base_language(language)
+        self.lexicon = lexicon = lexicon_for(language)
+        self.marks = _names(lexicon.marks, rules.spoken_punctuation)
+        self.symbols = _names(lexicon.symbols, rules.spoken_punctuation)
+        self.cases = _names(lexicon.cases, rules.spoken_punctuation)
+        self.undo = _names(lexicon.undo, rules.commands)
+        self.keys = _names(lexicon.keys, rules.commands)
+        self.fillers = FILLERS_EVERYWHERE | lexicon.fillers if rules.remove_fillers else frozenset()
+        self.not_fillers = Phrases(dict.fromkeys(lexicon.not_fillers))
+        self.replacements = Phrases(dict(rules.replacements))
+        self.idioms = Phrases(lexicon.replacements if rules.spoken_punctuation else {})
+
+
+grammar_for = lru_cache(maxsize=8)(Grammar)
+
+
+def command_phrases(rules: TextRules, language: str | None) -> tuple[str, ...]:
+    """The commands in force, for the decoder to favour. Names that are mostly everyday words are left out."""
+    lexicon, names = lexicon_for(language), []
+    if rules.spoken_punctuation:
+        names += [name for name, mark in lexicon.marks.items() if not mark.misheard]
+        names += [name for name, symbol in lexicon.symbols.items() if symbol.doubt < 2]
+        names += [name for name in lexicon.cases if name not in MISHEARD_CASES]
+    if rules.commands:
+        names += [name for name, command in {**lexicon.undo, **lexicon.keys}.items() if not command.doubt]
+    return tuple(names)
