@@ -15,7 +15,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, closing, suppress
 from socket import SHUT_RDWR, SO_SNDBUF, SOL_SOCKET
 from typing import TYPE_CHECKING, Any, Self, cast
-from urllib.parse import parse_qs, urlsplit
+from urllib.parse import parse_qs, urlencode, urlsplit
 
 from parakeet_live.daemon.storage import paths
 from parakeet_live.daemon.storage.access import is_loopback
@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from websockets.sync.client import ClientConnection
 
     from parakeet_live.daemon.protocol import Command, Latest, Message, Status, StreamCommand, Verb
+    from parakeet_live.streaming.text import Style
 
 TIMEOUT_S = 20.0
 NOT_RUNNING = "the daemon is not running, or is still loading; `parakeet-live serve` or `service install` starts it"
@@ -79,6 +80,10 @@ class Connection(AbstractContextManager["Connection"]):
         self.close()
 
 
+def _query(**fields: str | bool | None) -> str:
+    return urlencode({name: "true" if value is True else value for name, value in fields.items() if value})
+
+
 class Client:
     def __init__(self, url: str, token: str) -> None:
         """`url` is ws://host:port or wss://host:port."""
@@ -123,9 +128,9 @@ class Client:
         """What the daemon's own process finds about its permissions; None unless it runs with --desktop."""
         return self._request("GET", "/v1/diagnostics")
 
-    def command(self, verb: Verb, wait: bool = True) -> Status:
+    def command(self, verb: Verb, wait: bool = True, style: Style | None = None) -> Status:
         """With `wait`, returns once the microphone is listening or the last words are out, and raises if it fails."""
-        return cast("Status", self._request("POST", f"/v1/dictation/{verb}" + "?wait=true" * wait))
+        return cast("Status", self._request("POST", f"/v1/dictation/{verb}?{_query(wait=wait, style=style)}"))
 
     def last(self) -> str:
         """The text of the latest dictation since the daemon started, which may be empty."""
@@ -141,12 +146,21 @@ class Client:
         """The microphone's events. Commands may be sent on it."""
         return self._connect("/v1/events")
 
-    def stream(self, rate: int = 16_000, progress: bool = False) -> Connection:
+    def stream(
+        self, rate: int = 16_000, progress: bool = False, style: Style | None = None, keep_context: bool = False
+    ) -> Connection:
         """Send it 16-bit little-endian mono samples, then {"type": "end"}."""
-        return self._connect(f"/v1/stream?rate={rate}" + "&progress=true" * progress)
+        return self._connect(
+            f"/v1/stream?rate={rate}&{_query(progress=progress, style=style, keep_context=keep_context)}"
+        )
 
     def recognize(
-        self, pcm: Iterable[bytes], rate: int = 16_000, language: str | None = None, vocabulary: Sequence[str] = ()
+        self,
+        pcm: Iterable[bytes],
+        rate: int = 16_000,
+        language: str | None = None,
+        vocabulary: Sequence[str] = (),
+        style: Style | None = None,
     ) -> Iterator[Message]:
         """Streams audio and yields its events. `pcm` is read on another thread."""
         failures: list[Exception] = []
@@ -159,7 +173,7 @@ class Client:
                 failures.append(error)
             connection.send({"type": "end"})
 
-        with self.stream(rate) as connection:
+        with self.stream(rate, style=style) as connection:
             connection.send({"type": "options", "language": language, "vocabulary": list(vocabulary)})
             threading.Thread(target=send, daemon=True).start()
             yield from connection

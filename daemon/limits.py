@@ -1,7 +1,8 @@
 """The daemon's stated limits. docs/protocol.md says what happens at each."""
 
 MAX_MESSAGE_BYTES = 24 << 20  # OpenAI's Realtime API allows 15 MiB of audio in a message, which base64 makes 20
-MAX_COMMAND_CHARACTERS = 4096
+MAX_CURSOR_CHARACTERS = 1000  # on each side
+MAX_COMMAND_CHARACTERS = 32_768  # room for those, though JSON may spell one with twelve
 MAX_OPTIONS_CHARACTERS = 4 << 20
 MAX_OWNER_CHARACTERS = 200
 MAX_UPLOAD_BYTES = 1 << 30

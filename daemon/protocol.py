@@ -6,13 +6,19 @@ from typing import Annotated, Any, Literal, NotRequired, TypedDict, cast, get_ar
 import msgspec
 from msgspec import Meta
 
-from parakeet_live.daemon.limits import MAX_COMMAND_CHARACTERS, MAX_OPTIONS_CHARACTERS, MAX_OWNER_CHARACTERS
+from parakeet_live.daemon.limits import (
+    MAX_COMMAND_CHARACTERS,
+    MAX_CURSOR_CHARACTERS,
+    MAX_OPTIONS_CHARACTERS,
+    MAX_OWNER_CHARACTERS,
+)
 from parakeet_live.daemon.validation import checked
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.events import Event, Final, Notice, Partial, Span, SpeechStarted, Token
+from parakeet_live.streaming.events import Erase, Event, Final, Notice, Partial, Span, SpeechStarted, Token
+from parakeet_live.streaming.text import Style
 
 State = Literal["idle", "starting", "listening", "finishing"]
-Verb = Literal["start", "stop", "toggle", "cancel"]
+Verb = Literal["start", "stop", "toggle", "cancel", "undo"]
 Gesture = Literal["hold", "release", "discard"]  # from the desktop in this process, and never on the wire
 Severity = Literal["warning", "error"]
 Seconds = Annotated[float, Meta(ge=0)]
@@ -21,6 +27,9 @@ Text = Annotated[str, Meta(min_length=1)]
 Flag = Annotated[bool, Meta(extra_json_schema={"const": True})]  # left out when it is false
 Owner = Annotated[
     str, Meta(min_length=1, max_length=MAX_OWNER_CHARACTERS, description=f"1 to {MAX_OWNER_CHARACTERS} characters long")
+]
+Surrounding = Annotated[
+    str, Meta(max_length=MAX_CURSOR_CHARACTERS, description=f"at most {MAX_CURSOR_CHARACTERS} characters long")
 ]
 
 
@@ -39,6 +48,7 @@ class StateMessage(TypedDict):
     model: str
     cancelled: NotRequired[Flag]
     verbatim: NotRequired[Flag]
+    style: NotRequired[Style]
 
 
 class SpeechMessage(TypedDict):
@@ -68,6 +78,13 @@ class FinalMessage(TypedDict):
     language: str | None
 
 
+class EraseMessage(TypedDict):
+    type: Literal["erase"]
+    utterance: Index
+    keep: Index
+    owner: str | None
+
+
 class LevelMessage(TypedDict):
     type: Literal["level"]
     dbfs: Annotated[float, Meta(ge=-100, le=0)]
@@ -85,13 +102,25 @@ class ProblemMessage(TypedDict):
     message: Text
 
 
-Message = StateMessage | SpeechMessage | PartialMessage | FinalMessage | LevelMessage | ProgressMessage | ProblemMessage
+Message = (
+    StateMessage
+    | SpeechMessage
+    | PartialMessage
+    | FinalMessage
+    | EraseMessage
+    | LevelMessage
+    | ProgressMessage
+    | ProblemMessage
+)
 
 
 class Command(TypedDict):
     type: Verb
     owner: NotRequired[Owner | None]
     verbatim: NotRequired[bool]
+    style: NotRequired[Style | None]
+    before: NotRequired[Surrounding]
+    after: NotRequired[Surrounding]
 
 
 class StreamCommand(TypedDict):
@@ -154,13 +183,22 @@ def to_message(event: Event, owner: str | None = None, language: str | None = No
                 "owner": owner,
                 "language": language,
             }
+        case Erase():
+            return {"type": "erase", "utterance": event.utterance, "keep": event.keep, "owner": owner}
         case Notice():
             return problem("error" if event.code == "model_failed" else "warning", event.code, event.message)
 
 
 def to_event(message: Message) -> Event | None:
     """The inverse of `to_message`, or None for a message that is not about the audio's words."""
-    kinds = {"speech": SpeechStarted, "partial": Partial, "final": Final, "warning": Notice, "error": Notice}
+    kinds = {
+        "speech": SpeechStarted,
+        "partial": Partial,
+        "final": Final,
+        "erase": Erase,
+        "warning": Notice,
+        "error": Notice,
+    }
     return msgspec.convert(message, kinds[message["type"]]) if message["type"] in kinds else None
 
 

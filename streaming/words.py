@@ -110,14 +110,17 @@ def timed(words: Iterable[Word], seconds: Callable[[int, int], tuple[float, floa
 
 
 def final(utterance: int, tokens: Sequence[Token], start: float, end: float) -> Final:
-    """A word takes the lowest confidence of its tokens; marks count for neither that nor its end."""
+    """A word takes the lowest confidence of its tokens. Marks go with it, but count for neither that nor its end."""
     words: list[Span] = []
+    joins = False
     for token in tokens:
-        if not words or token.text.startswith(" "):
-            words.append(Span(token.text.strip(), token.start, token.end, token.confidence))
-        else:
+        text = token.text.strip()  # a line break is not a word
+        if text and joins and not token.text[0].isspace():
             last = words[-1]
-            spoken = token if any(map(str.isalnum, token.text)) else last
-            words[-1] = Span(last.text + token.text, last.start, spoken.end, min(last.confidence, spoken.confidence))
-    text = "".join(token.text for token in tokens).strip()
-    return Final(utterance, text, tuple(words), round(start, 3), round(end, 3), tuple(tokens))
+            spoken = token if any(map(str.isalnum, text)) else last
+            words[-1] = Span(last.text + text, last.start, spoken.end, min(last.confidence, spoken.confidence))
+        elif text:
+            words.append(Span(text, token.start, token.end, token.confidence))
+        joins = bool(text) and not token.text[-1].isspace()
+    whole = "".join(token.text for token in tokens).strip(" ")
+    return Final(utterance, whole, tuple(words), round(start, 3), round(end, 3), tuple(tokens))

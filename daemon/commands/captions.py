@@ -15,11 +15,12 @@ from typing import Literal, NoReturn, Protocol
 
 from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.commands.audio_flags import add_audio_arguments, add_connect_argument, leave_after
-from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.commands.shared import add_recognition_arguments, add_style_argument, configured
 from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.protocol import Command, Message
-from parakeet_live.daemon.terminal.plain import SavedCaptions, print_caption
+from parakeet_live.daemon.terminal.plain import PlainCaptions, SavedCaptions
 from parakeet_live.models.errors import UserError
+from parakeet_live.streaming.text import Style
 
 NEED_OWN_MODEL = ("model", "engine")
 NEED_OWN_AUDIO = ("input", "device", "channel", "connect")
@@ -37,6 +38,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("--output", type=Path, metavar="FILE", help="also add the text to this file, as it comes")
     add_connect_argument(parser, for_model=True)
     add_audio_arguments(parser, "play this file in real time, in place of the microphone")
+    add_style_argument(parser, "written")
     add_recognition_arguments(parser)
 
 
@@ -57,7 +59,7 @@ def caption(arguments: argparse.Namespace) -> int:
     threading.Thread(target=_forward, args=[session, inbox], daemon=True).start()
     with ExitStack() as stack:
         show, redraw = open_screen(stack)
-        for message in follow(session, inbox, redraw):
+        for message in follow(session, inbox, redraw, arguments.style):
             for view in (*views, show):
                 view(message)
     return 0
@@ -91,7 +93,7 @@ def open_session(arguments: argparse.Namespace) -> Subscription:
     return Standalone(backend, source, files)
 
 
-def follow(session: Subscription, inbox: Inbox, redraw: Callable[[], None]) -> Iterator[Message]:
+def follow(session: Subscription, inbox: Inbox, redraw: Callable[[], None], style: Style | None) -> Iterator[Message]:
     """Starts a dictation as soon as the microphone is free, and ends with it. Private dictation is never shown."""
     owner = f"captions-{os.getpid()}"
     mine = stopping = public = False
@@ -115,9 +117,9 @@ def follow(session: Subscription, inbox: Inbox, redraw: Callable[[], None]) -> I
                     raise UserError(failure)
                 return
             if message["state"] == "idle":
-                session.send({"type": "start", "owner": owner, "verbatim": True})
+                session.send({"type": "start", "owner": owner, "verbatim": True, "style": style})
             mine, public = message["owner"] == owner, message.get("verbatim", False)
-        elif message["type"] in ("partial", "final") and not public:
+        elif message["type"] in ("partial", "final", "erase") and not public:
             continue
         elif message["type"] == "error" and mine and message["code"] in ("microphone_failed", "dictation_failed"):
             failure = message["message"]  # the last words may still follow
@@ -128,7 +130,8 @@ def follow(session: Subscription, inbox: Inbox, redraw: Callable[[], None]) -> I
 def open_screen(stack: ExitStack) -> tuple[Callable[[Message], None], Callable[[], None]]:
     """The functions that show a message and that redraw. `stack` puts the terminal back as it was."""
     if not sys.stdout.isatty() or os.environ.get("TERM") == "dumb":
-        return print_caption, lambda: None
+        stack.callback((plain := PlainCaptions()).close)
+        return plain.show, lambda: None
 
     from rich.console import Console
 

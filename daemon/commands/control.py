@@ -1,4 +1,4 @@
-"""`start`, `stop`, `toggle`, `cancel` and `status`."""
+"""`start`, `stop`, `toggle`, `cancel`, `undo` and `status`."""
 
 import argparse
 import json
@@ -10,6 +10,8 @@ from parakeet_live.daemon.printable import printable
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     add_connect_argument(parser)
+    if name in ("start", "toggle"):  # the daemon checks the name, so that these need not load the text rules
+        parser.add_argument("--style", help="spoken, written or dictation (default: dictation)")
     if name == "status":
         parser.add_argument("--json", action="store_true", help="print one JSON object")
 
@@ -17,7 +19,8 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 def run(arguments: argparse.Namespace) -> int:
     client = Client.find(arguments.connect)
     if arguments.command != "status":
-        client.command(arguments.command, wait=arguments.command != "toggle")  # a hotkey is waiting for that one
+        wait = arguments.command != "toggle"  # a hotkey is waiting for that one
+        client.command(arguments.command, wait, getattr(arguments, "style", None))
         return 0
     status = client.status()
     if arguments.json:

@@ -1,11 +1,11 @@
-"""`eval`: corpus word error rate on a manifest."""
+"""`eval`: corpus word error rate and keystrokes on a manifest."""
 
 import argparse
 from dataclasses import replace
 from pathlib import Path
 
 from parakeet_live.daemon import load
-from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.commands.shared import add_recognition_arguments, add_style_argument, configured
 from parakeet_live.daemon.commands.transcribe import add_search_arguments
 from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.evaluation.manifest import Clip, read_manifest, recordings
@@ -26,12 +26,14 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("--normaliser", "--normalizer", choices=NORMALISERS, default="unicode", help=about)
     parser.add_argument("--worst", type=int, default=5, metavar="N", help="clips to show with their errors (5)")
     parser.add_argument("--json", action="store_true", help="print every figure and every clip's text as JSON")
+    add_style_argument(parser, "spoken")
     add_recognition_arguments(parser)
     add_search_arguments(parser)
 
 
 def run(arguments: argparse.Namespace) -> int:
     config, normalise = configured(arguments), NORMALISERS[arguments.normaliser]
+    config = replace(config, style=arguments.style)  # rates are comparable only if the setting does not count
     if arguments.live and (arguments.beam or 1) > 1:
         raise UserError("live text is decoded greedily, so --live cannot be combined with --beam")
     language = config.recognition.language or ""
@@ -50,7 +52,7 @@ def run(arguments: argparse.Namespace) -> int:
         pairs = zip(clips, heard, strict=True)
         runs.append(Run(model, [Scored.of(clip, text, normalise) for clip, text in pairs if clip not in failures]))
     if arguments.json:
-        settings = {"normaliser": arguments.normaliser, "live": arguments.live}
+        settings = {"normaliser": arguments.normaliser, "live": arguments.live, "style": config.style or "spoken"}
         unread = [{"audio": clip.name, "error": failure} for clip, failure in failures.items()]
         show(json_line(settings | {"unreadable": unread, "models": list(map(as_record, runs))}))
     else:
@@ -74,7 +76,9 @@ def _hear(config: Config, clips: list[Clip], live: bool, failures: dict[Clip, st
     recognizer.check(config.recognition)
     texts = []
     with Bar(Path(config.model).name, lambda: len(clips)) as bar:
-        results = transcribe_each(recognizer, recordings(clips), config.recognition, live=live)
+        results = transcribe_each(
+            recognizer, recordings(clips), config.recognition, config.style or "spoken", config.text, live=live
+        )
         for clip, (transcript, failure) in zip(clips, results, strict=True):
             if failure and clip not in failures:
                 failures[clip] = failure

@@ -2,10 +2,11 @@
 
 import argparse
 import json
+from contextlib import closing
 
 from parakeet_live.daemon.client import Client
 from parakeet_live.daemon.commands.audio_flags import add_connect_argument
-from parakeet_live.daemon.terminal.plain import print_caption
+from parakeet_live.daemon.terminal.plain import PlainCaptions
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -14,10 +15,10 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 
 
 def run(arguments: argparse.Namespace) -> int:
-    with Client.find(arguments.connect).subscribe() as connection:
+    with Client.find(arguments.connect).subscribe() as connection, closing(PlainCaptions()) as plain:
         for message in connection:
             if arguments.json:
                 print(json.dumps(message), flush=True)
             else:
-                print_caption(message)
+                plain.show(message)
     return 0

@@ -7,7 +7,7 @@ import sys
 from typing import NoReturn
 
 from parakeet_live.daemon.commands.audio_flags import add_audio_arguments, add_connect_argument, leave_after
-from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.commands.shared import add_recognition_arguments, add_style_argument, configured
 from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.logs import log_to
 from parakeet_live.daemon.server.instance import Instance
@@ -18,6 +18,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("--desktop", action="store_true", help="add the hotkey, typing and sounds, as the service does")
     add_connect_argument(parser, for_model=True)
     add_audio_arguments(parser, "play this file at each start, in place of the microphone")
+    add_style_argument(parser, "dictation for the microphone, else written")
     add_recognition_arguments(parser)
 
 

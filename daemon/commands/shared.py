@@ -8,6 +8,7 @@ from typing import Any
 from parakeet_live.daemon.config.schema import Config, load_config, with_vocabulary
 from parakeet_live.daemon.validation import checked
 from parakeet_live.streaming.options import LATENCIES, Options
+from parakeet_live.streaming.text import STYLES
 
 
 def add_recognition_arguments(parser: argparse.ArgumentParser, *, live: bool = True) -> None:
@@ -21,6 +22,13 @@ def add_recognition_arguments(parser: argparse.ArgumentParser, *, live: bool = T
     about = "trades the speed of live text for battery" if live else argparse.SUPPRESS
     group.add_argument("--latency", choices=LATENCIES, help=about)
     group.add_argument("--speech-threshold", type=float, metavar="P", help="0 to 1; lower hears quieter speech")
+
+
+def add_style_argument(parser: argparse.ArgumentParser, default: str) -> None:
+    about = (
+        "the model's own text, with numbers and dates in their written forms, or with spoken marks and corrections too"
+    )
+    parser.add_argument("--style", choices=STYLES, help=f"{about} (default: {default})")
 
 
 def configured(arguments: argparse.Namespace) -> Config:

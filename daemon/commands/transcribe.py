@@ -15,7 +15,7 @@ from pathlib import Path
 
 from parakeet_live.daemon import load
 from parakeet_live.daemon.audio import duration_s, read_track
-from parakeet_live.daemon.commands.shared import add_recognition_arguments, configured
+from parakeet_live.daemon.commands.shared import add_recognition_arguments, add_style_argument, configured
 from parakeet_live.daemon.printable import one_line
 from parakeet_live.daemon.storage.text_files import check_output
 from parakeet_live.daemon.terminal.progress import Bar, complain
@@ -23,7 +23,7 @@ from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, trans
 from parakeet_live.daemon.transcripts.outputs import Output
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
-from parakeet_live.streaming.events import Final, Notice
+from parakeet_live.streaming.events import Event
 from parakeet_live.streaming.policy import POLICY
 
 STDIN = "-"
@@ -37,6 +37,7 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     where.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here in place of standard output")
     where.add_argument("--output-dir", type=Path, metavar="DIR", help="write one file for each, named after it")
     parser.add_argument("--channel", type=int, metavar="N", help="only this channel, from 1 (default: all, mixed)")
+    add_style_argument(parser, "written")
     add_recognition_arguments(parser, live=False)
     add_search_arguments(parser)
 
@@ -63,8 +64,8 @@ def run(arguments: argparse.Namespace) -> int:
     writer = Writer(names, targets, kind, shared=len(names) > 1 and not arguments.output_dir)
     with _keeping(writer), Bar("Transcribing", lambda: _total_s(names)) as bar:
         recordings = (_blocks(name, arguments.channel, writer.warnings[at].append) for at, name in enumerate(names))
-        options = config.recognition
-        for result in transcribe_each(recognizer, recordings, options, on_read=bar.add, on_segment=writer.extend):
+        settings = config.recognition, config.style or "written", config.text
+        for result in transcribe_each(recognizer, recordings, *settings, on_read=bar.add, on_events=writer.extend):
             with bar.hidden():
                 writer.write(*result)
     return writer.status
@@ -80,9 +81,9 @@ class Writer:
         outputs = {target: Output(target) for target in targets}
         self._outputs = [outputs[target] for target in targets]
         self._index, self._saved = 0, time.monotonic()
-        self._so_far: list[Final | Notice] = []
+        self._so_far: list[Event] = []
 
-    def extend(self, results: list[Final | Notice]) -> None:
+    def extend(self, results: list[Event]) -> None:
         self._so_far += results
         if self._outputs[self._index].target and time.monotonic() - self._saved >= DRAFT_EVERY_S:
             self._outputs[self._index].save_draft(self._unfinished())

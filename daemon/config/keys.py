@@ -17,8 +17,12 @@ KEYS = {
         "duration_reward": "duration_reward",
     },
     TextRules: {
+        "written_forms": "written_forms",
         "spoken_punctuation": "spoken_punctuation",
         "remove_fillers": "remove_fillers",
+        "corrections": "corrections",
+        "commands": "commands",
+        "literal": "literal",
         "fragment": "fragment",
         "replacements": "replacements",
     },

@@ -18,10 +18,11 @@ from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.languages import is_language, tag
 from parakeet_live.streaming.options import Options
-from parakeet_live.streaming.text import TextRules
+from parakeet_live.streaming.text import Style, TextRules
 
 MAX_FILE_BYTES = 4 * 2**20
 TEMPLATE = Path(__file__).with_name("config.toml")
+UNDO_KEY = "ctrl+alt+z"
 
 Port = Annotated[int, between(0, 65535)]
 
@@ -30,13 +31,18 @@ Port = Annotated[int, between(0, 65535)]
 class HotkeyConfig:
     key: str | None = "ctrl+alt+space"
     cancel: str | None = "escape"  # taken from other applications only while dictating
+    undo: str | None = UNDO_KEY
     feedback: Literal["sound", "notification", "none"] = "sound"  # of start and stop; failures are always shown
 
     def __post_init__(self) -> None:
-        key, cancel = (Chord.parse(text) if text else None for text in (self.key, self.cancel))
+        key, cancel, undo = (Chord.parse(text) if text else None for text in (self.key, self.cancel, self.undo))
         if key and key == cancel:
             raise UserError("hotkey.key and hotkey.cancel must differ")
-        for chord in (key, cancel):
+        if undo and undo in (key, cancel):
+            if self.undo != UNDO_KEY:
+                raise UserError("hotkey.undo must differ from hotkey.key and hotkey.cancel")
+            object.__setattr__(self, "undo", None)  # the default gives way to a key that the user chose
+        for chord in (key, cancel, undo):
             if chord and chord.is_text:
                 raise UserError(f"a hotkey needs ctrl, alt or super, or {chord} could no longer be typed")
 
@@ -94,6 +100,7 @@ class Config:
     time_limit_s: Annotated[float, between(1, 86_400)] = 1800  # a dictation that nobody stops ends after this long
     port: Port = 17860
     connect: str | None = None  # the URL of a daemon whose model to use
+    style: Style | None = None  # None: each way in has its own
     recognition: Options = field(default_factory=Options)
     text: TextRules = field(default_factory=TextRules)
     hotkey: HotkeyConfig = field(default_factory=HotkeyConfig)

@@ -35,7 +35,7 @@ class Broadcast:
         elif message["type"] == "final":
             self._open = None
         if isinstance(utterance := message.get("utterance"), int):
-            self.next_utterance = utterance + 1
+            self.next_utterance = max(self.next_utterance, utterance + 1)
         text = encode(message)
         for subscriber in tuple(self._subscribers):
             subscriber(message, text)

@@ -17,6 +17,18 @@ from parakeet_live.models.errors import UserError
 log = logging.getLogger(__name__)
 
 
+class NothingToUndo(UserError):
+    def __init__(self) -> None:
+        super().__init__("there is nothing to take back")
+
+
+def refusal(error: UserError) -> tuple[Severity, str, str]:
+    """Why a command was not carried out, as a problem to report."""
+    if isinstance(error, NothingToUndo):
+        return "warning", "nothing_to_undo", str(error)
+    return "error", "busy", str(error)
+
+
 class Dictations:
     def __init__(self, backend: Backend, source: AudioSource, files: ConfigFiles, loop: asyncio.AbstractEventLoop):
         self.backend, self.broadcast, self.history = backend, Broadcast(backend.model.name), History()
@@ -31,16 +43,20 @@ class Dictations:
         return self._latest if self._latest and self._latest.phase is not Phase.ENDED else None
 
     def handle(self, command: Command) -> Dictation | None:
-        """Returns the dictation that was started or affected, if any."""
+        """Returns the dictation that was started or is ending, if any."""
         current, verb, owner = self.current, command["type"], command.get("owner")
         active = current if current and current.active else None
+        if verb == "undo":
+            if not (self._latest and self._latest.undo()):
+                raise NothingToUndo
+            return None
         if verb == "start" and active:
             if active.owner != owner:
                 raise UserError(f"{active.owner or 'another client'} is using the microphone; stop that first")
         elif verb == "start" or (verb == "toggle" and not active):
             if self._closed:
                 raise UserError("the daemon is shutting down")
-            self._latest = Dictation(self._context, owner, command.get("verbatim", False), queued=bool(current))
+            self._latest = Dictation(self._context, command, queued=bool(current))
         elif current and verb == "cancel":
             current.cancel()
         elif current:

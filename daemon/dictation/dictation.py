@@ -9,17 +9,24 @@ from enum import Enum, auto
 from parakeet_live.daemon.audio.capture import Capture
 from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.dictation.broadcast import Broadcast
 from parakeet_live.daemon.dictation.pacing import Pacer
 from parakeet_live.daemon.dictation.text import TextStage
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.inference.scheduler import ModelFailed
 from parakeet_live.daemon.logs import describe
-from parakeet_live.daemon.protocol import Message, State, StateMessage, problem, to_message
+from parakeet_live.daemon.protocol import Command, Message, State, StateMessage, problem, to_message
 from parakeet_live.daemon.storage.history import History
 from parakeet_live.daemon.system.loops import race
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
+from parakeet_live.streaming.events import Erase
+from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.text import Style
+from parakeet_live.streaming.text.cursor import Cursor
+from parakeet_live.streaming.text.formatter import Formatter
+from parakeet_live.streaming.text.phrases import listening_for
 
 SUPERVISE_S = 0.2
 
@@ -53,18 +60,22 @@ class DictationContext:
 
 
 class Dictation:
-    """A verbatim one is for captions: no text rules, no history and no time limit. It is its capture's sink."""
+    """A verbatim one is for captions, with no history and no time limit. It is its capture's sink."""
 
-    def __init__(self, context: DictationContext, owner: str | None, verbatim: bool, queued: bool) -> None:
-        self.owner, self.phase = owner, Phase.STARTING
+    def __init__(self, context: DictationContext, command: Command, queued: bool) -> None:
+        self.owner, self.phase = command.get("owner"), Phase.STARTING
         self.failure: str | None = None
         self.settled = asyncio.Event()  # it is listening, or never will
-        self._context, self._verbatim = context, verbatim
+        self._context, self._verbatim = context, command.get("verbatim", False)
         self._config = config = context.settings.current()
-        self._handle = context.backend.open_microphone(config.recognition)
+        self._style: Style = command.get("style") or config.style or ("written" if self._verbatim else "dictation")
+        self._handle = context.backend.open_microphone(self._options(config))
         self._capture = Capture(context.source, config.device, config.channel, self)
         self._pacer = Pacer(self._handle, self.warn)
-        self._text = TextStage(None if verbatim else config.text, context.history, self.warn)
+        fitted = "before" in command or "after" in command
+        cursor = Cursor(command.get("before", ""), command.get("after", "")) if fitted else None
+        formatter = Formatter(config.text, self._style, cursor=cursor)
+        self._text = TextStage(formatter, None if self._verbatim else context.history, self.warn)
         self._outbox: list[Message] | None = [] if queued else None  # until its turn comes
         self._device: str | None = None
         self._limit: str | None = None  # the code of the one that stopped it
@@ -95,6 +106,13 @@ class Dictation:
     def discard(self) -> None:
         self.cancel()
         self._text.discard(erase=self._outbox is None)
+
+    def undo(self) -> bool:
+        """Takes back the last phrase, also after the end. Returns whether there was one."""
+        events = self._text.undo() if self._outbox is None else []
+        for event in events:
+            self._publish(to_message(event, self.owner, self._handle.language))
+        return any(isinstance(event, Erase) for event in events)
 
     @property
     def speaking(self) -> bool:
@@ -146,14 +164,10 @@ class Dictation:
     async def _recognize(self) -> None:
         try:
             self._handle.start()
-            async for event in self._handle:
-                self._pacer.note(event)
-                for result in self._text.process(event, language := self._handle.language):
-                    self._publish(to_message(result, self.owner, language))
+            async for event in self._text.read(self._handle, self._pacer.note):
+                self._publish(to_message(event, self.owner, self._handle.language))
         except Exception as error:
             self._fail("dictation_failed", error)
-            if self._text.unfinished:
-                self._publish(to_message(self._text.unfinished, self.owner))
             self._capture.stop(tail=False)
             if self.active:
                 self._enter(Phase.FINISHING)
@@ -171,8 +185,8 @@ class Dictation:
         """Follows a saved config, and holds the dictation to its limits."""
         while True:
             before, self._config = self._config, self._context.settings.current()
-            if self._config.recognition != before.recognition:
-                self._handle.configure(self._config.recognition)
+            if self._config is not before and self._options(self._config) != self._options(before):
+                self._handle.configure(self._options(self._config))
             if self._config.text != before.text:
                 self._text.configure(self._config.text)
             time_limit_s = None if self._verbatim else self._config.time_limit_s
@@ -181,6 +195,9 @@ class Dictation:
                 self.warn(limit.code, limit.message)
                 self.stop()
             await asyncio.sleep(SUPERVISE_S)
+
+    def _options(self, config: Config) -> Options:
+        return listening_for(config.recognition, self._style, config.text)
 
     def _fail(self, code: str, error: Exception) -> None:
         expected = isinstance(error, UserError | ModelFailed)
@@ -200,6 +217,8 @@ class Dictation:
         }
         if self._verbatim and not ended:
             message["verbatim"] = True
+        if not ended:
+            message["style"] = self._style
         if cancelled:
             message["cancelled"] = True
         self._publish(message)

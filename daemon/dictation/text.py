@@ -1,56 +1,64 @@
-"""Between the recogniser's events and the subscribers: utterance numbers, text rules and the history."""
+"""Between the recogniser's events and the subscribers: the style and the history."""
 
-from collections.abc import Callable, Iterator
-from dataclasses import replace
+from collections.abc import AsyncIterator, Callable
 
+from parakeet_live.daemon.inference.backend import LiveHandle
+from parakeet_live.daemon.inference.styled import styled
 from parakeet_live.daemon.storage.history import History
 from parakeet_live.models.errors import UserError
-from parakeet_live.streaming.events import Event, Final, Notice, Partial
-from parakeet_live.streaming.text import Polisher, TextRules
+from parakeet_live.streaming.events import Erase, Event, Partial
+from parakeet_live.streaming.text import TextRules
+from parakeet_live.streaming.text.formatter import Formatter
+from parakeet_live.streaming.text.running import RunningText
 
 
 class TextStage:
-    """With no rules the text is verbatim, and stays out of the history."""
-
-    def __init__(self, rules: TextRules | None, history: History, warn: Callable[[str, str], None]) -> None:
+    def __init__(self, formatter: Formatter, history: History | None, warn: Callable[[str, str], None]) -> None:
         self.gave_text = False
-        self.unfinished: Final | None = None  # how the open utterance would end if it ended now
-        self._polisher = Polisher(rules) if rules else None
-        self._history = history if rules else None
-        self._warn, self._first, self._discarded = warn, 0, False
+        self._formatter, self._history, self._warn = formatter, history, warn
+        self._text, self._discarded = RunningText(), False
 
     def begin(self, keep: int, first_utterance: int) -> None:
-        self._first = first_utterance
+        self._formatter.next_utterance = first_utterance
         if self._history:
             self._history.begin(keep)
 
     def configure(self, rules: TextRules) -> None:
-        if self._polisher:
-            self._polisher.rules = rules
+        self._formatter.rules = rules
 
     def discard(self, erase: bool) -> None:
         self._discarded = True
         if erase and self._history:
             self._history.erase()
 
-    def process(self, event: Event, language: str | None) -> Iterator[Event]:
-        if not isinstance(event, Notice):
-            event = replace(event, utterance=self._first + event.utterance)
-        if isinstance(event, Partial) and event.tokens:
-            self._store("", "".join(token.text for token in event.tokens))
-        for result in self._polisher.process(event, language) if self._polisher else [event]:
-            if isinstance(result, Partial):
-                text, earlier = "".join(t.text for t in result.tokens), self.unfinished.text if self.unfinished else ""
-                self.unfinished = Final(result.utterance, (earlier + text).lstrip(" "), ())
-                self.gave_text |= bool(text.strip(" "))
-                self._store(text, "")
-            elif isinstance(result, Final):
-                self.unfinished = None
-            yield result
+    async def read(self, handle: LiveHandle, on_heard: Callable[[Event], None]) -> AsyncIterator[Event]:
+        """Each event is in the history before it is given out."""
 
-    def _store(self, text: str, unaltered: str) -> None:
+        async def heard() -> AsyncIterator[Event]:
+            async for event in handle:
+                on_heard(event)
+                if isinstance(event, Partial):
+                    self._store(History.add, "", "".join(token.text for token in event.tokens))
+                yield event
+
+        async for event in styled(heard(), self._formatter, lambda: handle.language):
+            yield self._kept(event)
+
+    def undo(self) -> list[Event]:
+        return [] if self._discarded else list(map(self._kept, self._formatter.undo()))
+
+    def _kept(self, event: Event) -> Event:
+        if isinstance(event, Partial) and (text := "".join(token.text for token in event.tokens)):
+            self.gave_text |= bool(text.strip(" "))
+            self._text.add(event.utterance, text)
+            self._store(History.add, text)
+        elif isinstance(event, Erase):
+            self._store(History.take_back, self._text.erase(event.utterance, event.keep))
+        return event
+
+    def _store(self, change: Callable[..., None], *arguments: object) -> None:
         try:
             if self._history and not self._discarded:
-                self._history.add(text, unaltered)
+                change(self._history, *arguments)
         except UserError as error:
             self._warn("history_failed", str(error))

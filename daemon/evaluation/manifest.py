@@ -26,6 +26,7 @@ class Clip:
     speaker: str = ""
     language: str = ""
     span_s: tuple[float, float] | None = None  # a part of the file; its end may be infinite
+    written: str = ""  # the text as it should be sent, where the manifest gives it
 
 
 def read_manifest(path: Path) -> list[Clip]:
@@ -54,7 +55,8 @@ def _clip(place: str, fields: dict[str, object], folder: Path) -> Clip:
         start, length = (_seconds(place, field, fields.get(field)) for field in ("offset", "duration"))
         span = start, start + (length or math.inf)
         name = f"{name} at {start:g} s" if start else name
-    return Clip(name, file, str(text).strip(), _label(fields.get("speaker")), _label(fields.get("language")), span)
+    speaker, language, written = (_label(fields.get(field)) for field in ("speaker", "language", "written"))
+    return Clip(name, file, str(text).strip(), speaker, language, span, written)
 
 
 def _find(name: str, folder: Path) -> Path | None:

@@ -8,7 +8,7 @@ from unicodedata import normalize
 
 from parakeet_live.daemon.evaluation.manifest import Clip
 from parakeet_live.daemon.evaluation.normalisers import Normaliser
-from parakeet_live.daemon.evaluation.scores import Counts, count, marked, total
+from parakeet_live.daemon.evaluation.scores import Counts, count, marked, total, with_keystrokes
 from parakeet_live.daemon.printable import one_line
 
 MAX_SPEAKERS = 30  # in the table; JSON has them all
@@ -18,7 +18,7 @@ MAX_EXCERPT = 600
 @dataclass(frozen=True)
 class Scored:
     clip: Clip
-    text: str  # as the model wrote it
+    text: str  # as it was written, in the chosen style
     reference: list[str]
     heard: list[str]
     counts: Counts
@@ -26,7 +26,9 @@ class Scored:
     @classmethod
     def of(cls, clip: Clip, text: str, normalise: Normaliser) -> "Scored":
         reference, heard = (normalise(side, clip.language) for side in (clip.text, text))
-        return cls(clip, text, reference, heard, count(reference, heard))
+        return cls(
+            clip, text, reference, heard, with_keystrokes(count(reference, heard), clip.written or clip.text, text)
+        )
 
 
 @dataclass(frozen=True)
@@ -49,7 +51,12 @@ class Run:
 
 def as_record(run: Run) -> dict[str, Any]:
     def figures(counts: Counts) -> dict[str, Any]:
-        return {"wer_pct": counts.wer_pct and round(counts.wer_pct, 3), "edits": counts.edits, **asdict(counts)}
+        rates = {"wer_pct": counts.wer_pct, "keystrokes_per_100": counts.keystrokes_per_100}
+        return {
+            **{name: rate and round(rate, 3) for name, rate in rates.items()},
+            "edits": counts.edits,
+            **asdict(counts),
+        }
 
     return {
         "model": run.model,
@@ -74,6 +81,10 @@ def _rate(counts: Counts) -> str:
     return "-" if counts.wer_pct is None else f"{counts.wer_pct:.2f}%"
 
 
+def _keystrokes(counts: Counts) -> str:
+    return "-" if counts.keystrokes_per_100 is None else f"{counts.keystrokes_per_100:.1f}"
+
+
 def _summary(runs: list[Run], labels: list[str]) -> list[str]:
     figures: dict[str, Callable[[Counts], object]] = {
         "Word error rate": _rate,
@@ -84,6 +95,7 @@ def _summary(runs: list[Run], labels: list[str]) -> list[str]:
         "Number words": lambda counts: counts.numbers,
         "  missed": lambda counts: counts.numbers_missed,
         "  invented": lambda counts: counts.numbers_invented,
+        "Keystrokes per 100 characters": _keystrokes,
     }
     totals = [run.counts for run in runs]
     rows = [[name, *(str(figure(counts)) for counts in totals)] for name, figure in figures.items()]

@@ -17,6 +17,7 @@ FIELDS = {
         *("file_name", "filename", "file", "wav_filename", "wav"),
     ),
     "text": ("text", "sentence", "transcript", "transcription", "reference", "normalized_text"),
+    "written": ("written",),
     "speaker": ("speaker", "speaker_id", "client_id", "spk_id"),
     "language": ("language", "lang", "source_lang", "locale"),
     "offset": ("offset",),

@@ -1,7 +1,8 @@
-"""Word edits between a reference and what was heard."""
+"""Word edits and keystrokes between a reference and what was heard."""
 
 from collections.abc import Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import astuple, dataclass, replace
+from unicodedata import normalize
 
 from rapidfuzz.distance import Levenshtein
 
@@ -23,6 +24,8 @@ class Counts:
     numbers: int = 0  # in the reference
     numbers_missed: int = 0
     numbers_invented: int = 0  # one number heard as another is both missed and invented
+    characters: int = 0  # in the text as it should be written
+    keystrokes: int = 0  # characters to add, delete or replace, to make it so
 
     @property
     def edits(self) -> int:
@@ -31,6 +34,10 @@ class Counts:
     @property
     def wer_pct(self) -> float | None:
         return 100 * self.edits / self.words if self.words else None
+
+    @property
+    def keystrokes_per_100(self) -> float | None:
+        return 100 * self.keystrokes / self.characters if self.characters else None
 
 
 def total(counts: Iterable[Counts]) -> Counts:
@@ -54,6 +61,11 @@ def count(reference: list[str], heard: list[str]) -> Counts:
         numbers_missed=sum(is_number(reference[edit.src_pos]) for edit in edits if edit.tag != "insert"),
         numbers_invented=sum(is_number(heard[edit.dest_pos]) for edit in edits if edit.tag != "delete"),
     )
+
+
+def with_keystrokes(counts: Counts, wanted: str, text: str) -> Counts:
+    wanted, text = (normalize("NFC", side) for side in (wanted, text))
+    return replace(counts, characters=len(wanted), keystrokes=Levenshtein.distance(wanted, text))
 
 
 def marked(reference: list[str], heard: list[str], context: int = 4) -> str:

@@ -2,7 +2,7 @@
 
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Protocol
+from typing import TYPE_CHECKING, Protocol, Self
 
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.events import Event
@@ -10,6 +10,7 @@ from parakeet_live.streaming.options import Options
 
 if TYPE_CHECKING:
     from parakeet_live.daemon.inference.worker import Worker
+    from parakeet_live.streaming.recognizer import Recognizer
 
 
 @dataclass(frozen=True)
@@ -18,6 +19,10 @@ class ModelInfo:
     engine: str
     languages: tuple[str, ...]
     cased: bool
+
+    @classmethod
+    def of(cls, recognizer: "Recognizer") -> Self:
+        return cls(recognizer.name, recognizer.engine_name, tuple(recognizer.languages), recognizer.cased)
 
     def language(self, options: Options) -> str | None:
         """The one that was asked for, or else the model's only one."""

@@ -152,7 +152,8 @@ class RemoteHandle:
             yield event
 
     def _dial(self, delay_s: float) -> Link:
-        self._link = link = Link(self._backend.connect, self._dropped_bytes / BYTES_PER_S, delay_s)
+        connect = partial(self._backend.connect, self.options.keep_context)
+        self._link = link = Link(connect, self._dropped_bytes / BYTES_PER_S, delay_s)
         self._seam.resume(link.from_s)
         for item in (*self._standing.values(), *self._kept):
             link.outbox.put(item)
@@ -225,7 +226,8 @@ class RemoteBackend:
     def open_microphone(self, options: Options) -> RemoteHandle:
         return RemoteHandle(self, options)
 
-    def connect(self) -> Connection:
+    def connect(self, keep_context: bool) -> Connection:
+        """It asks for the model's own text, since the style is applied on this machine."""
         status = self._client.status()
         self.model = ModelInfo(status["model"], "remote", tuple(status["languages"]), status["cased"])
-        return self._client.stream(progress=True)
+        return self._client.stream(progress=True, style="spoken", keep_context=keep_context)

@@ -35,7 +35,7 @@ class Worker:
 
     def __init__(self, recognizer: Recognizer) -> None:
         self.local: Worker | None = self
-        self.model = ModelInfo(recognizer.name, recognizer.engine_name, tuple(recognizer.languages), recognizer.cased)
+        self.model = ModelInfo.of(recognizer)
         self.check = recognizer.check  # a pure function, so any thread may call it
         self._scheduler = Scheduler(recognizer)
         self.count = self._scheduler.count

@@ -19,7 +19,7 @@ from parakeet_live.daemon.audio.microphone import Microphone
 from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.config.schema import Config, RemoteConfig
-from parakeet_live.daemon.dictation.controller import Dictations
+from parakeet_live.daemon.dictation.controller import Dictations, refusal
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.limits import MAX_MESSAGE_BYTES
 from parakeet_live.daemon.protocol import Gesture, Message, Severity, Verb
@@ -131,7 +131,7 @@ class Daemon:
                 else:
                     self._dictations.handle({"type": verb})
             except UserError as error:
-                self._dictations.report("error", "busy", str(error))
+                self._dictations.report(*refusal(error))
 
         self._soon(carry_out)
 
@@ -195,7 +195,7 @@ class Daemon:
             raise UserError("wyoming needs a daemon with a model of its own; turn it off, or remove connect")
         host, port = config.wyoming.host, config.wyoming.port
         try:
-            await stack.enter_async_context(wyoming.serve(worker, lambda: self.config.recognition, host, port))
+            await stack.enter_async_context(wyoming.serve(worker, lambda: self.config, host, port))
         except OSError as error:
             raise UserError(f"cannot listen for Wyoming on {host} port {port}: {error.strerror}") from None
 

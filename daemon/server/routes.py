@@ -17,7 +17,9 @@ from parakeet_live.daemon.protocol import Latest, Status, Verb
 from parakeet_live.daemon.server import apis
 from parakeet_live.daemon.server.responses import error_response
 from parakeet_live.daemon.server.sockets import Sockets
+from parakeet_live.daemon.validation import checked
 from parakeet_live.models.errors import UserError
+from parakeet_live.streaming.text import Style
 
 WAIT_S = 15.0
 
@@ -47,7 +49,11 @@ def build_app(
 
     def command(verb: Verb) -> Callable[[Request], Awaitable[Response]]:
         async def carry_out(request: Request) -> Response:
-            dictation = dictations.handle({"type": verb})
+            try:
+                style = checked(request.query_params.get("style"), Style | None, "style")
+            except UserError as error:
+                return error_response(400, str(error), "bad_request")
+            dictation = dictations.handle({"type": verb, "style": style})
             if dictation and request.query_params.get("wait") == "true":
                 with suppress(TimeoutError):
                     async with asyncio.timeout(WAIT_S):
@@ -80,7 +86,7 @@ def build_app(
         Route("/v1/token", post_token, methods=["POST"]),
         *(Route(f"/v1/dictation/{verb}", command(verb), methods=["POST"]) for verb in get_args(Verb)),
     ]
-    routes += apis.routes(worker, lambda: dictations.settings.current().recognition)
+    routes += apis.routes(worker, dictations.settings.current)
     return Starlette(routes=routes, exception_handlers={HTTPException: _refuse, UserError: _refuse})
 
 

@@ -10,10 +10,11 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from parakeet_live.daemon.audio import PcmDecoder
-from parakeet_live.daemon.dictation.controller import Dictations
+from parakeet_live.daemon.dictation.controller import Dictations, refusal
 from parakeet_live.daemon.dictation.dictation import Dictation
 from parakeet_live.daemon.inference.handle import JobHandle
 from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
+from parakeet_live.daemon.inference.styled import styled
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.limits import MAX_SUBSCRIBERS, MAX_UNSENT_EVENTS
 from parakeet_live.daemon.protocol import (
@@ -28,9 +29,13 @@ from parakeet_live.daemon.protocol import (
 from parakeet_live.daemon.server.hints import hinted
 from parakeet_live.daemon.server.responses import error_response
 from parakeet_live.daemon.system.loops import race
+from parakeet_live.daemon.validation import checked
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
 from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.text import Style
+from parakeet_live.streaming.text.formatter import Formatter
+from parakeet_live.streaming.text.phrases import listening_for
 
 NORMAL, GOING_AWAY, POLICY, INTERNAL = 1000, 1001, 1008, 1011
 WAITED_S = 0.002  # longer than a message takes that had already arrived
@@ -84,24 +89,27 @@ class Subscriber:
 
     async def _read(self) -> None:
         while (received := await self._socket.receive())["type"] == "websocket.receive":
-            code = "bad_message"
+            command = None
             try:
                 if received.get("text") is None:
                     raise UserError("this socket takes commands as text; audio goes to /v1/stream")
-                command, before, code = parse_command(received["text"]), self._dictations.current, "busy"
+                command, before = parse_command(received["text"]), self._dictations.current
                 dictation = None if self._leaving else self._dictations.handle(command)
                 if dictation and dictation is not before and dictation.owner:
                     self._owned = dictation
             except UserError as error:
-                self._post(encode(problem("error", code, error)))
+                self._post(encode(problem(*refusal(error)) if command else problem("error", "bad_message", error)))
             await asyncio.sleep(0)  # a flood of commands takes turns with everything else
 
 
 class Sender:
     """One client of /v1/stream."""
 
-    def __init__(self, socket: WebSocket, worker: Worker, stream: JobHandle, base: Options, decode: PcmDecoder) -> None:
-        self._socket, self._worker, self._stream, self._base, self._decode = socket, worker, stream, base, decode
+    def __init__(
+        self, socket: WebSocket, worker: Worker, stream: JobHandle, formatter: Formatter, decode: PcmDecoder
+    ) -> None:
+        self._socket, self._worker, self._stream, self._decode = socket, worker, stream, decode
+        self._formatter, self._base = formatter, stream.options
         self._farewell = (NORMAL, "")
         self._ended = False
 
@@ -118,7 +126,7 @@ class Sender:
 
     async def _write(self) -> None:
         try:
-            async for event in self._stream:
+            async for event in styled(self._stream, self._formatter, lambda: self._stream.language):
                 await self._socket.send_text(encode(to_message(event, language=self._stream.language)))
         except ModelFailed as error:
             await self._socket.send_text(encode(problem("error", "model_failed", error)))
@@ -199,21 +207,24 @@ class Sockets:
             if not (rate := query.get("rate", str(RATE))).isdecimal() or len(rate) > 9:
                 raise UserError("rate must be a whole number of samples a second")
             decode = PcmDecoder(int(rate))
-            base = self._dictations.settings.current().recognition
+            config = self._dictations.settings.current()
+            style: Style = checked(query.get("style") or config.style or "written", Style, "style")
             options = chosen(
-                base,
+                replace(config.recognition, keep_context=query.get("keep_context") == "true"),
                 {
                     "language": query.get("language"),
                     "vocabulary": query.getlist("vocabulary"),
                     "latency": query.get("latency"),
                 },
             )
-            stream = await worker.open("stream", options)
+            stream = await worker.open("stream", listening_for(options, style, config.text))
         except UserError as error:
             status, code = (503, "busy") if isinstance(error, Busy) else (400, "bad_request")
             return await socket.send_denial_response(error_response(status, str(error), code))
         with stream:
-            await self._serve(socket, Sender(socket, worker, stream, options, decode), self.senders)
+            await self._serve(
+                socket, Sender(socket, worker, stream, Formatter(config.text, style), decode), self.senders
+            )
 
     async def close(self, clients: set[Any], patience_s: float) -> None:
         """Lets `subscribers` or `senders` have what is theirs, and then says goodbye."""

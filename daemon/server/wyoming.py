@@ -14,16 +14,17 @@ from wyoming.info import AsrModel, AsrProgram, Attribution, Info
 from wyoming.ping import Pong
 
 from parakeet_live.daemon.audio import Resampler
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.inference.backend import ModelInfo
 from parakeet_live.daemon.inference.handle import JobHandle
 from parakeet_live.daemon.inference.scheduler import ModelFailed
+from parakeet_live.daemon.inference.styled import api_formatter, styled
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.server.hints import hinted
 from parakeet_live.daemon.server.openai import replies
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.events import Notice, Partial
-from parakeet_live.streaming.options import Options
 
 MAX_CONNECTIONS = 64
 MAX_PART_BYTES = 4 << 20  # an event's data, or its audio
@@ -34,11 +35,11 @@ log = logging.getLogger(__name__)
 
 
 @asynccontextmanager
-async def serve(worker: Worker, options: Callable[[], Options], host: str, port: int) -> AsyncIterator[None]:
+async def serve(worker: Worker, config: Callable[[], Config], host: str, port: int) -> AsyncIterator[None]:
     tasks: set[asyncio.Task[None]] = set()
 
     def accept(reader: asyncio.StreamReader, writer: asyncio.StreamWriter) -> None:
-        task = asyncio.create_task(WyomingClient(worker, options, reader, writer).run(len(tasks) < MAX_CONNECTIONS))
+        task = asyncio.create_task(WyomingClient(worker, config, reader, writer).run(len(tasks) < MAX_CONNECTIONS))
         tasks.add(task)
         task.add_done_callback(tasks.discard)
 
@@ -65,9 +66,9 @@ class WyomingClient:
     """Audio is recognised as it arrives, so the transcript follows audio-stop at once. An error ends the connection."""
 
     def __init__(
-        self, worker: Worker, options: Callable[[], Options], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
+        self, worker: Worker, config: Callable[[], Config], reader: asyncio.StreamReader, writer: asyncio.StreamWriter
     ) -> None:
-        self._worker, self._configured, self._reader, self._writer = worker, options, reader, writer
+        self._worker, self._config, self._reader, self._writer = worker, config, reader, writer
 
     async def run(self, admitted: bool) -> None:
         with closing(self._writer), suppress(OSError, EOFError):
@@ -79,17 +80,19 @@ class WyomingClient:
                 await self._send(Error(str(error)))
 
     async def _converse(self) -> None:
-        options = self._configured()
+        options = self._config().recognition
         while True:
             event = await self._next()
             if event.type == "transcribe":
                 names, terms = (event.data.get(key) for key in ("transcript_names", "transcript_terms"))
                 language = event.data.get("language")
-                options = hinted(hinted(self._configured(), None, names), [language] if language else None, terms)
+                options = hinted(
+                    hinted(self._config().recognition, None, names), [language] if language else None, terms
+                )
             elif event.type in ("audio-start", "audio-chunk", "audio-stop"):
                 with await self._worker.open("stream", options) as stream:
                     await self._transcribe(stream, event)
-                options = self._configured()
+                options = self._config().recognition
 
     async def _transcribe(self, stream: JobHandle, first: Event) -> None:
         await self._send(TranscriptStart(language=stream.language))
@@ -119,7 +122,7 @@ class WyomingClient:
 
     async def _relay(self, stream: JobHandle) -> tuple[str, list[Notice]]:
         text, notices = "", []
-        async for event in stream:
+        async for event in styled(stream, api_formatter(self._config()), lambda: stream.language):
             if isinstance(event, Partial) and event.tokens:
                 text += "".join(token.text for token in event.tokens)
                 await self._send(TranscriptChunk(text.strip()))

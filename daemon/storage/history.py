@@ -1,7 +1,7 @@
 """What was dictated: one plain text file for each dictation, which grows as text is committed.
 
-A second file beside it has the unaltered words, as the model heard them before the text rules. Appending is the only
-write, so a crash at any moment leaves everything before it readable.
+A second file beside it has the unaltered words, as the model heard them before the text rules. The only writes are
+appending and cutting off the end, so a crash at any moment leaves a text that was once the whole.
 """
 
 import os
@@ -44,9 +44,15 @@ class _Growing:
     def add(self, text: str) -> None:
         self.text += text if self.text else text.lstrip(" ")
 
+    def cut(self, characters: int) -> None:
+        self.text = self.text[: max(len(self.text) - characters, 0)]
+        self.saved_bytes = min(self.saved_bytes, len(self.text.encode()))
+
     def save(self, path: Path) -> None:
         descriptor = os.open(path, os.O_WRONLY | os.O_APPEND | os.O_CREAT, 0o600)
         try:
+            if os.fstat(descriptor).st_size > self.saved_bytes:
+                os.ftruncate(descriptor, self.saved_bytes)
             while unsaved := self.text.encode()[self.saved_bytes :]:
                 self.saved_bytes += os.write(descriptor, unsaved)
         finally:
@@ -83,8 +89,17 @@ class History:
         """Raises UserError when writing starts to fail. What was missed is written once there is room again."""
         self._text.add(text)
         self._unaltered.add(unaltered)
-        if not (self._keep and (text or unaltered) and (self._text.text.strip() or self._unaltered.text)):
-            return
+        if self._keep and (text or unaltered) and (self._text.text.strip() or self._unaltered.text):
+            self._write()
+
+    def take_back(self, characters: int) -> None:
+        """Removes the end of the text. The unaltered words stay. Raises like `add`."""
+        cleared = self._cleared
+        self._text.cut(characters)
+        if self._path and not cleared:
+            self._write()
+
+    def _write(self) -> None:
         try:
             self._save()
         except OSError as error:

@@ -5,6 +5,7 @@ from rich.text import Text
 
 from parakeet_live.daemon.printable import printable
 from parakeet_live.daemon.protocol import Message
+from parakeet_live.daemon.terminal.lines import TOO_LATE, Lines
 
 METER_CELLS = 12
 METER_DBFS = (-66.0, -6.0)
@@ -22,22 +23,23 @@ class LiveCaptions:
     def __init__(self, console: Console) -> None:
         self._console = console
         self._finished: list[Text] = []
-        self._committed = self._draft = ""
-        self._scrolled = 0  # characters of the open utterance that have left the redrawn part
+        self._lines, self._draft = Lines(), ""  # text that is taken from the lines has left the redrawn part
         self._state, self._device = "starting", ""
         self._dbfs, self._lag_s = METER_DBFS[0], 0.0
 
     def show(self, message: Message) -> None:
+        if not self._lines.follow(message):
+            self._finished.append(Text(f"! {TOO_LATE}", "yellow"))
+        if self._lines.ended and not self._lines.revisable:
+            self._scroll_all()
         if message["type"] == "state":
             self._state, self._device = message["state"], printable(message["device"] or "")
         elif message["type"] == "level":
             self._dbfs, self._lag_s = message["dbfs"], message["lag_s"]
         elif message["type"] == "partial":
-            self._committed = (self._committed + printable("".join(t["text"] for t in message["tokens"]))).lstrip(" ")
             self._draft = printable(message["draft"])
         elif message["type"] == "final":
-            self._committed = printable(message["text"])
-            self._end_utterance()
+            self._draft = ""
         elif message["type"] == "warning" or message["type"] == "error":
             style = "red" if message["type"] == "error" else "yellow"
             self._finished.append(Text(f"! {printable(message['message'])}", style))
@@ -49,8 +51,9 @@ class LiveCaptions:
         self._finished = []
         live: list[Text] = []
         if not closing:
-            committed = self._committed[self._scrolled :]
-            text = Text.assemble(committed, (self._draft if committed else self._draft.lstrip(" "), "dim"))
+            committed = printable(self._lines.text).lstrip(" \n")
+            draft = self._draft.replace(" ", "\n", self._lines.ended) if committed else self._draft.lstrip(" ")
+            text = Text.assemble(committed, (draft, "dim"))
             live = [*self._wrap(text), self._status()][-self._console.height :]
         # A terminal narrows before it tells us, and a row that wrapped then would put the cursor's return out.
         redrawn = NO_WRAP + self._rows(live).removesuffix("\n") + WRAP
@@ -59,19 +62,20 @@ class LiveCaptions:
 
     def close(self) -> None:
         """Leaves the committed text, and neither draft nor status."""
-        self._end_utterance()
+        self._scroll_all()
         self.draw(closing=True)
 
-    def _end_utterance(self) -> None:
-        if rest := self._committed[self._scrolled :].strip(" "):
+    def _scroll_all(self) -> None:
+        if rest := printable(self._lines.take()).strip(" \n"):
             self._finished.append(Text(rest))
-        self._committed, self._draft, self._scrolled = "", "", 0
 
     def _scroll_full_lines(self) -> None:
-        """A long utterance would outgrow the screen, and its top could no longer be redrawn."""
-        while len(lines := self._wrap(Text(rest := self._committed[self._scrolled :]))) > 2:
-            self._finished.append(lines[0])
-            self._scrolled += len(rest) - len(rest[len(lines[0].plain.rstrip(" ")) :].lstrip(" ").removeprefix("\n"))
+        """A long text would outgrow the screen, and its top could no longer be redrawn."""
+        lines = self._lines
+        rows = max(self._console.height // 2 * lines.revisable, 2)
+        while len(wrapped := self._wrap(Text(rest := lines.text.lstrip(" \n")))) > rows:
+            self._finished.append(Text(printable(wrapped[0].plain)))
+            lines.take(len(lines.text) - len(rest) + max(len(wrapped[0].plain.rstrip(" ")), 1))
 
     def _rows(self, lines: list[Text]) -> str:
         with self._console.capture() as capture:

@@ -19,6 +19,8 @@ def as_text(transcript: Transcript) -> str:
 
 def as_paragraphs(transcript: Transcript) -> str:
     """A paragraph ends with a sentence: at a pause once it has some length, or regardless once it is long."""
+    if "\n" in transcript.text:  # the speaker made their own
+        return as_text(transcript)
     paragraphs, end = [""], 0.0
     for sentence in transcript.sentences:
         paused = sentence.start - end >= PARAGRAPH_PAUSE_S

@@ -7,7 +7,8 @@ from itertools import pairwise
 from statistics import geometric_mean
 
 from parakeet_live.daemon.printable import printable
-from parakeet_live.streaming.events import Event, Final, Notice, Span
+from parakeet_live.streaming.events import Event, Notice, Span
+from parakeet_live.streaming.text.utterances import apply_erases
 
 SENTENCE_PAUSE_S = 0.8  # ends a sentence of a model that writes no punctuation
 LONG_PAUSE_S = 3.0  # ends any sentence
@@ -27,8 +28,7 @@ class Transcript:
 
     @classmethod
     def of(cls, events: Iterable[Event]) -> "Transcript":
-        kept = [event for event in events if isinstance(event, Final | Notice)]
-        finals = [event for event in kept if isinstance(event, Final)]
+        finals = apply_erases(kept := list(events))
         warnings = tuple(event.message for event in kept if isinstance(event, Notice))
         words = tuple(replace(word, text=printable(word.text)) for final in finals for word in final.words)
         return cls(printable(join(final.text for final in finals)), words, warnings)

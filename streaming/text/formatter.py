@@ -10,10 +10,11 @@ from parakeet_live.streaming.text.pipeline import Pipeline
 from parakeet_live.streaming.text.rules import Style, TextRules
 from parakeet_live.streaming.text.units import Pause, Unit, cut, cut_text
 from parakeet_live.streaming.text.utterances import Utterances, apply_erases
+from parakeet_live.streaming.text.writer import Edit
 
 
 class Formatter:
-    """One for each stream or file. It numbers the utterances itself, from `first_utterance`.
+    """One for each stream or file. It numbers the utterances itself.
 
     With no `cursor`, the first word has a space before it like any other. `says_marks` is for a speaker who is known
     to speak their punctuation.
@@ -25,16 +26,16 @@ class Formatter:
         style: Style = "dictation",
         *,
         cursor: Cursor | None = None,
-        first_utterance: int = 0,
         says_marks: bool = False,
     ) -> None:
         self.style = style
         self._rules, self._grammar = rules, grammar_for(rules, None)
         self._language: str | None = None
         self._pipeline = Pipeline.dictation(cursor, says_marks) if style == "dictation" else Pipeline.written()
-        self._utterances = Utterances(first_utterance)
+        self._utterances = Utterances()
         self._pause = Pause.NONE  # since the last word
         self._heard_partial = False  # in this utterance
+        self._open_s: float | None = None  # how far the recogniser's open utterance has come
 
     @property
     def rules(self) -> TextRules:
@@ -47,18 +48,20 @@ class Formatter:
 
     @property
     def next_utterance(self) -> int:
-        """The number of the open utterance, or of the next if none is open."""
+        """The number of the open utterance, or of the next if none is open. Set it before the first event."""
         return self._utterances.number
+
+    @next_utterance.setter
+    def next_utterance(self, number: int) -> None:
+        self._utterances.number = number
 
     def process(self, event: Event, language: str | None) -> list[Event]:
         utterances = self._utterances
         if not isinstance(event, SpeechStarted | Partial | Final):
             return [event]
-        if self.style == "spoken" or isinstance(event, SpeechStarted):
-            event = replace(event, utterance=utterances.number)
-            utterances.number += isinstance(event, Final)
-            utterances.start = event.time if isinstance(event, SpeechStarted) else None
-            return [event]
+        if isinstance(event, SpeechStarted):
+            utterances.start = self._open_s = event.time
+            return [replace(event, utterance=utterances.number)]
         if language != self._language:
             self._language, self._grammar = language, grammar_for(self._rules, language)
         if isinstance(event, Partial):
@@ -77,13 +80,17 @@ class Formatter:
     def end(self) -> list[Event]:
         """For the end of the stream. What it adds, such as a space before the text that follows, is an utterance."""
         self._utterances.settle(self._pipeline.push((), self._grammar, Pause.LONG, last=True))
-        self._utterances.finish()
+        self._utterances.finish(self._open_s)  # a failure may have cut one short
+        self._open_s = None
         return self._utterances.take()
 
     def _partial(self, event: Partial) -> None:
         utterances = self._utterances
         utterances.live = self._heard_partial = True
+        self._open_s = event.tokens[-1].end if event.tokens else self._open_s or 0.0
         self._read(event.tokens)
+        if self.style == "spoken":
+            return utterances.partial(event.draft, event.paused)
         if event.paused:
             self._pause = max(self._pause, Pause.SHORT)
             utterances.apply(self._pipeline.push((), self._grammar, Pause.SHORT))
@@ -104,10 +111,12 @@ class Formatter:
             self._pipeline = flushed
         utterances.settle(edit, early)
         utterances.finish(event.end)
-        self._pause, self._heard_partial = Pause.LONG, False
+        self._pause, self._heard_partial, self._open_s = Pause.LONG, False, None
 
     def _read(self, tokens: Sequence[Token]) -> None:
         """One unit at a time, so that nothing depends on how they were split among events."""
+        if self.style == "spoken":
+            return self._utterances.apply(Edit(0, tuple(tokens)))
         for unit in cut(tokens):
             unit = replace(unit, pause=self._pause) if self._pause else unit
             self._utterances.apply(self._pipeline.push([unit], self._grammar))

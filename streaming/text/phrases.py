@@ -1,13 +1,14 @@
 """Tables of spoken phrases, made from the lexicon and the user's rules."""
 
 from collections.abc import Callable, Mapping
+from dataclasses import replace
 from functools import lru_cache
 from typing import Generic, TypeVar
 
+from parakeet_live.streaming.options import MAX_VOCABULARY, Options
 from parakeet_live.streaming.text.lexicon import base_language, lexicon_for
-from parakeet_live.streaming.text.lexicon.english import MISHEARD_CASES
 from parakeet_live.streaming.text.lexicon.schema import FILLERS_EVERYWHERE
-from parakeet_live.streaming.text.rules import TextRules
+from parakeet_live.streaming.text.rules import Style, TextRules
 from parakeet_live.streaming.text.units import Unit, phrase_keys
 
 T = TypeVar("T")
@@ -57,13 +58,15 @@ class Grammar:
 grammar_for = lru_cache(maxsize=8)(Grammar)
 
 
-def command_phrases(rules: TextRules, language: str | None) -> tuple[str, ...]:
-    """The commands in force, for the decoder to favour. Names that are mostly everyday words are left out."""
-    lexicon, names = lexicon_for(language), []
-    if rules.spoken_punctuation:
-        names += [name for name, mark in lexicon.marks.items() if not mark.misheard]
-        names += [name for name, symbol in lexicon.symbols.items() if symbol.doubt < 2]
-        names += [name for name in lexicon.cases if name not in MISHEARD_CASES]
-    if rules.commands:
-        names += [name for name, command in {**lexicon.undo, **lexicon.keys}.items() if not command.doubt]
-    return tuple(names)
+def listening_for(options: Options, style: Style, rules: TextRules) -> Options:
+    """The options for live speech that will be written in a style.
+
+    The decoder favours only the main way to take text back. More would hold up everyday words, such as "new".
+    """
+    if style != "dictation":
+        return options
+    undo = [
+        name for name, command in lexicon_for(options.language).undo.items() if rules.commands and not command.doubt
+    ]
+    vocabulary = tuple(dict.fromkeys((*options.vocabulary, *undo[:1])))[:MAX_VOCABULARY]
+    return replace(options, keep_context=True, vocabulary=vocabulary)

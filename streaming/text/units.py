@@ -11,7 +11,7 @@ from itertools import accumulate
 from typing import Literal
 
 from parakeet_live.streaming.events import Token
-from parakeet_live.streaming.words import SENTENCE_ENDS
+from parakeet_live.streaming.words import SENTENCE_ENDS, UNSPACED
 
 STOPS = frozenset((*SENTENCE_ENDS, *",;:，、"))
 _OPENERS = "\"'“„‘«([¿¡"
@@ -66,6 +66,11 @@ class Unit:
     @property
     def ends_sentence(self) -> bool:
         return self.kind in ("mark", "spoken") and self.text.endswith((*SENTENCE_ENDS, "\n"))
+
+    def completes(self, word: "Unit") -> bool:
+        """Whether it is an ending that came after the word, as "cent" may after "per"."""
+        joined = self.kind == word.kind == "word" and not self.space_before and word.text[-1:].isalnum()
+        return joined and self.text[:1].isalpha() and not UNSPACED.match(self.text)
 
     def token(self, text: str) -> Token:
         return Token(text, self.start, self.end, self.confidence)

@@ -2,17 +2,17 @@
 
 from collections import deque
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
 from parakeet_live.streaming.events import Erase, Event, Final, Partial, Token
 from parakeet_live.streaming.text.writer import UNDO_TOKENS, Edit
+from parakeet_live.streaming.words import final
 
 
 class Utterances:
     """Only a finished utterance can be erased, so an edit may end the open one early. The numbers are its own."""
 
-    def __init__(self, number: int) -> None:
-        self.number = number  # of the open utterance
+    def __init__(self) -> None:
+        self.number = 0  # of the open utterance
         self.start: float | None = None
         self.live = False  # whether tokens go out in partials, and not only in finals
         self._tokens: list[Token] = []  # of the open utterance
@@ -60,7 +60,7 @@ class Utterances:
         if self.live and self._sent < len(tokens):
             self.partial("", paused=True)
         start = min([end if self.start is None else self.start, *(token.start for token in tokens[:1])])
-        self._events.append(_final(self.number, tokens, start, end))
+        self._events.append(final(self.number, tokens, start, end))
         self.number, self.start, self._tokens, self._length, self._sent = self.number + 1, None, [], 0, 0
 
     def _agreed(self, edit: Edit) -> int:
@@ -81,43 +81,34 @@ class Utterances:
             self._events.append(self._after_last)
 
 
-def _final(utterance: int, tokens: Sequence[Token], start: float, end: float) -> Final:
-    """Marks go with their words, and count for neither time nor confidence. A line break is not a word."""
-    words: list[Token] = []
-    joins = False
-    for token in tokens:
-        text = token.text.strip()
-        if text and not (joins and not token.text[0].isspace()):
-            words.append(replace(token, text=text))
-        elif any(map(str.isalnum, text)):
-            word = words[-1]
-            words[-1] = Token(word.text + text, word.start, token.end, min(word.confidence, token.confidence))
-        elif text:
-            words[-1] = replace(words[-1], text=words[-1].text + text)
-        joins = not token.text[-1].isspace()
-    whole = "".join(token.text for token in tokens).strip(" ")
-    return Final(utterance, whole, tuple(words), start, end, tuple(tokens))
-
-
 def apply_erases(events: Iterable[Event]) -> list[Final]:
-    """The finals among a formatter's events that still have text, as they stand after every `Erase`."""
+    """The finals that still have text after every `Erase`. One that begins with a mark or an ending joins the last."""
     finals: list[Final] = []
     for event in events:
-        if isinstance(event, Final) and event.tokens:
+        if isinstance(event, Final) and (event.text or event.tokens):
             finals.append(event)
         elif isinstance(event, Erase):
             while finals and finals[-1].utterance > event.utterance:
                 finals.pop()
             if finals and finals[-1].utterance == event.utterance:
                 finals[-1:] = _shortened(finals[-1], event.keep)
-    return finals
+    runs: list[list[Final]] = []
+    for one in finals:
+        if not (runs and one.tokens) or one.tokens[0].text.startswith(" "):
+            runs.append([])
+        runs[-1].append(one)
+    return [run[0] if len(run) == 1 else _joined(run) for run in runs]
 
 
-def _shortened(final: Final, keep: int) -> list[Final]:
-    tokens = list(final.tokens)
+def _joined(run: Sequence[Final]) -> Final:
+    return final(run[0].utterance, [token for one in run for token in one.tokens], run[0].start, run[-1].end)
+
+
+def _shortened(whole: Final, keep: int) -> list[Final]:
+    tokens = list(whole.tokens)
     length = len("".join(token.text for token in tokens).lstrip(" "))
     while tokens and length > keep:
         length -= len(tokens.pop().text)
-    if len(tokens) == len(final.tokens):
-        return [final]
-    return [_final(final.utterance, tokens, final.start, tokens[-1].end)] if tokens else []
+    if len(tokens) == len(whole.tokens):
+        return [whole]
+    return [final(whole.utterance, tokens, whole.start, tokens[-1].end)] if tokens else []

@@ -34,11 +34,14 @@ FIELDS = [
     "held",
     "owner",
     "verbatim",
+    "style",
+    "before",
+    "after",
     "language",
     "vocabulary",
     "latency",
 ]
-TYPES = ["start", "stop", "toggle", "cancel", "options", "hold", "hurry", "finish", "end"]
+TYPES = ["start", "stop", "toggle", "cancel", "undo", "options", "hold", "hurry", "finish", "end"]
 
 text = st.text(st.characters(exclude_categories=()), max_size=300) | st.sampled_from(["en", "low", "\ud800"])
 values = st.recursive(st.none() | st.booleans() | st.floats() | st.integers() | text, st.lists, max_leaves=4)

@@ -21,6 +21,8 @@ from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted
 COMMAND = [sys.executable, __file__]
 FAULT, SLOW, MUMBLE, PROBE = 3000, 2500, 3100, 3200
 PAUSE_S = 0.6
+WORDS = "Send twenty five dollars on Tuesday no wait Wednesday scratch that Thanks um".split()  # noqa: SIM905
+PITCHES = {word: 4000 + 100 * index for index, word in enumerate(WORDS)}
 
 
 def tones(*pitches, each_s=0.3, gap_s=0.15, rate=RATE):
@@ -29,6 +31,11 @@ def tones(*pitches, each_s=0.3, gap_s=0.15, rate=RATE):
     gap = np.zeros(round(gap_s * rate))
     parts = [np.append(0.3 * np.sin(pitch * phase), gap) if pitch else np.zeros(rate) for pitch in pitches]
     return np.concatenate(parts).astype(np.float32)
+
+
+def said(text):
+    """Tones that are heard as these of WORDS, with a pause at each |."""
+    return tones(*(0 if word == "|" else PITCHES[word] for word in text.split()), each_s=0.1)
 
 
 def pcm(samples):
@@ -91,6 +98,7 @@ class ToneJob:
         self.slow |= pitch == SLOW
         start, end = self.sounded_at - (len(samples) - np.flatnonzero(np.abs(samples) > 0.05)[[0, -1]]) / RATE
         spelled = [phrase for phrase in self.options.vocabulary if phrase.startswith(str(pitch))]
+        spelled += [word for word in WORDS if PITCHES[word] == pitch]
         if pitch == PROBE:
             options = self.options
             spelled = [f"{self.held}/{self.hurried}/{options.decoder}/{options.speech_threshold}/{options.end_pause_s}"]

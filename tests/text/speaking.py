@@ -5,6 +5,7 @@ import re
 from parakeet_live.streaming.events import Erase, Final, Partial, SpeechStarted, Token
 from parakeet_live.streaming.text import TextRules
 from parakeet_live.streaming.text.formatter import Formatter
+from parakeet_live.streaming.words import final
 
 
 def tokens(text, start=0):
@@ -27,7 +28,7 @@ def heard(said, step=1):
                 events.append(Partial(number, fresh[at : at + step], draft))
             events.append(Partial(number, (), "", paused=True))
             whole, time = whole + fresh, time + len(fresh)
-        events.append(Final(number, text_of(whole).strip(), (), start, time, whole))
+        events.append(final(number, whole, start, time))
     return events
 
 

@@ -7,10 +7,11 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parakeet_live.streaming.events import Erase, Final, Notice, Partial, Token
-from parakeet_live.streaming.text import TextRules
+from parakeet_live.streaming.options import MAX_VOCABULARY, Options
+from parakeet_live.streaming.text import STYLES, TextRules
 from parakeet_live.streaming.text.cursor import Cursor
 from parakeet_live.streaming.text.formatter import Formatter, write
-from parakeet_live.streaming.text.phrases import command_phrases
+from parakeet_live.streaming.text.phrases import listening_for
 from parakeet_live.streaming.text.utterances import apply_erases
 from tests.text.speaking import formatted, heard, text_of, tokens, typed, written
 
@@ -110,12 +111,39 @@ def test_typed_lines_are_written_as_if_spoken(line, expected):
     assert write(line, TextRules()) == expected
 
 
-def test_the_decoder_is_given_commands_but_not_their_mishearings():
-    phrases = command_phrases(TextRules(), "en-GB")
-    assert {"comma", "scratch that", "all caps"} <= set(phrases)
-    assert {"commer", "doll caps", "dash"}.isdisjoint(phrases)
-    assert "komma" in command_phrases(TextRules(), "de")
-    assert command_phrases(TextRules(spoken_punctuation=False, commands=False), None) == ()
+def test_only_dictation_keeps_context_and_favours_a_command():
+    options = Options(language="en-GB", vocabulary=("Zoë",))
+    assert listening_for(options, "written", TextRules()) == options
+    dictating = listening_for(options, "dictation", TextRules())
+    assert dictating.keep_context and dictating.vocabulary == ("Zoë", "scratch that")
+    assert listening_for(options, "dictation", TextRules(commands=False)).vocabulary == ("Zoë",)
+    full = Options(vocabulary=tuple(map(str, range(MAX_VOCABULARY))))
+    assert listening_for(full, "dictation", TextRules()).vocabulary == full.vocabulary
+
+
+@pytest.mark.parametrize(
+    ("style", "pieces", "expected"),
+    [
+        ("written", [" five", " per", "cent", " more"], " 5% more"),
+        ("written", [" six", "teen", " cats"], " 16 cats"),
+        ("written", [" a", " cat", "alogue"], " a catalogue"),
+        ("dictation", [" Take", " the", " um", "brella", " home"], " Take the umbrella home"),
+        ("dictation", [" Run", " this", " comma", "nd", " now"], " Run this command now"),
+        ("dictation", [" Test", " the", " the", "ory", " now"], " Test the theory now"),
+    ],
+)
+def test_a_late_ending_belongs_to_its_word(style, pieces, expected):
+    formatter = Formatter(TextRules(), style)
+    partials = [Partial(0, (Token(text, at, at + 1, 1),), "") for at, text in enumerate(pieces)]
+    assert typed([out for event in partials for out in formatter.process(event, "en")] + formatter.end()) == expected
+
+
+@pytest.mark.parametrize("style", STYLES)
+@pytest.mark.parametrize("words", ["", "Hello"])
+def test_the_end_finishes_an_utterance_that_was_cut_short(style, words):
+    formatter = Formatter(TextRules(), style)
+    formatter.process(Partial(0, tokens(words) if words else (), " there"), "en")
+    assert [event.text for event in formatter.end() if isinstance(event, Final)] == [words]
 
 
 def test_the_settings_import_no_stage():

@@ -10,8 +10,10 @@ ENGLISH = """
 # Cardinals
 We sold [twelve|12] tickets and [forty-two|42] programmes.
 There were [one hundred and five|105] guests.
-About [a hundred and fifty|150] people came.
-It has [a thousand two hundred|1,200] pages.
+About a hundred and fifty people came.
+He weighs a hundred and thirty pounds.
+About [one hundred and fifty|150] people came.
+It has [one thousand two hundred|1,200] pages.
 We need [twenty five hundred|2,500] more.
 The town has [sixty thousand and twelve|60,012] voters.
 They made [two million five hundred thousand|2,500,000] of them.

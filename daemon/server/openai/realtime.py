@@ -6,8 +6,10 @@ from contextlib import suppress
 
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.inference.handle import JobHandle
 from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
+from parakeet_live.daemon.inference.styled import api_formatter, styled
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.server.openai.replies import Json
 from parakeet_live.daemon.server.openai.session import PCM_RATE, Session, audio_of, parse
@@ -15,19 +17,19 @@ from parakeet_live.daemon.server.openai.turns import Turns, error_event, identif
 from parakeet_live.daemon.system.loops import race
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
-from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.text.formatter import Formatter
 
 PIECE_BYTES = 2 * PCM_RATE  # a long message is decoded a little at a time, between the loop's other work
 TYPES = ("session.update", "input_audio_buffer.append", "input_audio_buffer.commit", "input_audio_buffer.clear")
 
 
-async def serve(socket: WebSocket, worker: Worker, options: Options) -> None:
+async def serve(socket: WebSocket, worker: Worker, config: Config) -> None:
     await socket.accept()
-    session = Session(options)
+    session = Session(config.recognition)
     with suppress(WebSocketDisconnect):
         try:
             with await worker.open("stream", session.options) as stream:
-                await Conversation(socket, worker, stream, session).run()
+                await Conversation(socket, worker, stream, session).run(api_formatter(config))
         except (UserError, ModelFailed) as error:
             code, close_code = ("busy", 1013) if isinstance(error, Busy) else ("model_failed", 1011)
             await send(socket, [error_event(str(error), code)])
@@ -50,12 +52,12 @@ class Conversation:
         self._samples = 0
         self._buffered = self._clearing = False
 
-    async def run(self) -> None:
+    async def run(self, formatter: Formatter) -> None:
         await self._describe("session.created")
-        await race(self._relay(), self._obey())
+        await race(self._relay(formatter), self._obey())
 
-    async def _relay(self) -> None:
-        async for event in self._stream:
+    async def _relay(self, formatter: Formatter) -> None:
+        async for event in styled(self._stream, formatter, lambda: self._stream.language):
             self._turns.language = self._stream.language
             if not self._clearing:
                 before, events = self._turns.previous_id, self._turns.translate(event)

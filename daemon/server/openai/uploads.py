@@ -12,8 +12,10 @@ from starlette.responses import JSONResponse, PlainTextResponse, Response, Strea
 from starlette.types import Receive, Scope, Send
 
 from parakeet_live.daemon.audio import n_samples, read_track
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.inference.handle import JobHandle
 from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
+from parakeet_live.daemon.inference.styled import api_formatter, styled
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.limits import MAX_UPLOADS
 from parakeet_live.daemon.server.openai import replies
@@ -25,7 +27,7 @@ from parakeet_live.daemon.transcripts.transcript import join
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Final, Notice
-from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.text.formatter import Formatter
 
 WARNINGS_HEADER, HEADER_WARNINGS = "Parakeet-Warnings", 20  # clients limit the size of a header
 PLAIN_FORMATS = {"text": as_text, "srt": as_srt, "vtt": as_vtt}
@@ -34,8 +36,8 @@ PLAIN_FORMATS = {"text": as_text, "srt": as_srt, "vtt": as_vtt}
 class Uploads:
     """An ASGI application, so that the file and the job are released after the reply's last byte, whatever happens."""
 
-    def __init__(self, worker: Worker, options: Callable[[], Options]) -> None:
-        self._worker, self._options = worker, options
+    def __init__(self, worker: Worker, config: Callable[[], Config]) -> None:
+        self._worker, self._config = worker, config
         self._places = asyncio.Semaphore(MAX_UPLOADS)  # taken before the body is read, which bounds the disk too
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -53,9 +55,10 @@ class Uploads:
         await resources.enter_async_context(self._places)
         form = await read_form(request)
         resources.push_async_callback(form.close)
-        wanted = TranscriptionRequest.of(form, self._options())
+        config = self._config()
+        wanted = TranscriptionRequest.of(form, config.recognition)
         upload = resources.enter_context(await self._worker.open("upload", wanted.options))
-        transcription = Transcription(wanted, upload)
+        transcription = Transcription(wanted, upload, api_formatter(config))
         await transcription.open()
         if wanted.stream:
             return StreamingResponse(transcription.events(), media_type="text/event-stream")
@@ -68,7 +71,8 @@ async def _hang_up(request: Request) -> NoReturn:
 
 
 class Transcription:
-    def __init__(self, wanted: TranscriptionRequest, upload: JobHandle) -> None:
+    def __init__(self, wanted: TranscriptionRequest, upload: JobHandle, formatter: Formatter) -> None:
+        self._formatter = formatter
         self._wanted, self._upload, self._language = wanted, upload, upload.language
         self._notices: list[Notice] = []
         self._seconds = 0.0
@@ -101,7 +105,7 @@ class Transcription:
         yield "data: [DONE]\n\n"
 
     async def _finals(self) -> AsyncIterator[Final]:
-        async for event in self._upload.transcribe(self._blocks):
+        async for event in styled(self._upload.transcribe(self._blocks), self._formatter, lambda: self._language):
             if isinstance(event, Notice):
                 self._notices.append(event)
             elif isinstance(event, Final):

@@ -221,8 +221,8 @@ def labelled(reader: Reader) -> bool:
 def _whole(reader: Reader, value: int, end: int) -> Form | None:
     """A number with no unit: digits from ten up, and below that only where it names or measures something."""
     after = reader[end]
-    if reader.first == "a" and end == 2:
-        return None
+    if reader.first == "a":  # "a hundred and thirty" is a turn of speech, unless a unit follows
+        return reader.unchanged(end)
     if after in _FRACTIONS and value < _FRACTIONS[after]:
         return Form(f"{value}/{_FRACTIONS[after]}", end + 1)
     if value <= 12 and (reader.back(2), reader.previous) in _CLOCK:

@@ -136,7 +136,7 @@ class Code(Stage):
         if joined and self._is_code and self._last.text not in "\"'“‘":
             is_option = self._last.text in ("-", "--") and self._last.space_before
             text = lexicon.digits.get(unit.key, text.lower() if is_option or text.istitle() else text)
-        elif self.grammar.rules.literal and unit.key != "one":
+        elif self.grammar.rules.literal and self.grammar.rules.written_forms and unit.key != "one":
             text = lexicon.digits.get(unit.key, text)
         if self._case_begun and not (self._case == "upper" and (joined or not unit.space_before)):
             self._case = None

@@ -8,7 +8,7 @@ from itertools import takewhile
 
 from parakeet_live.streaming.text.lexicon.english import SIGNS_OF_ENGLISH, SIGNS_OF_OTHERS
 from parakeet_live.streaming.text.phrases import Grammar
-from parakeet_live.streaming.text.units import EDGE, Pause, Unit
+from parakeet_live.streaming.text.units import EDGE, Pause, Unit, merged
 
 CONTEXT_UNITS = 24
 Step = tuple[Sequence[Unit], int]  # what to pass on, and how many held units that used
@@ -36,7 +36,7 @@ class Stage(ABC):
         self.grammar, self._silence = grammar, Pause.NONE
         passed: list[Unit] = []
         for unit in units:
-            self.held += (unit,)
+            self._hold(unit)
             self._drain(passed)
         if silence:
             self._silence = silence
@@ -72,6 +72,15 @@ class Stage(ABC):
         first = sentence[-1] if sentence else None
         return sum({_english_sign(unit, unit is first) for unit in (*sentence, *more)})
 
+    def _hold(self, unit: Unit) -> None:
+        """The model may lengthen a word later. The ending completes it if it is still held, or was left out."""
+        if self.held and unit.completes(self.held[-1]):
+            self.held = (*self.held[:-1], _completed(self.held[-1], unit))
+        elif not self.held and self._left_out and unit.completes(self.back(1)):
+            self.held, self.before = (_completed(self.back(1), unit),), self.before[:-1]
+        else:
+            self.held += (unit,)
+
     def _drain(self, passed: list[Unit]) -> None:
         with suppress(Undecided):
             while self.held:
@@ -87,6 +96,10 @@ class Stage(ABC):
             return unit
         pause, self._left_out = max(unit.pause, self._left_out.pause), None
         return replace(unit, recase=True, pause=pause)
+
+
+def _completed(word: Unit, ending: Unit) -> Unit:
+    return merged((word, ending), word.text + ending.text, "word")
 
 
 def _english_sign(unit: Unit, first: bool) -> int:
