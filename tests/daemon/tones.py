@@ -17,12 +17,13 @@ from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE
 from parakeet_live.streaming.audio.buffer import SampleBuffer
 from parakeet_live.streaming.events import Final, Notice, Partial, SpeechStarted, Token
+from parakeet_live.streaming.text import forms
 
 COMMAND = [sys.executable, __file__]
 FAULT, SLOW, MUMBLE, PROBE = 3000, 2500, 3100, 3200
 PAUSE_S = 0.6
 WORDS = "Send twenty five dollars on Tuesday no wait Wednesday scratch that Thanks um".split()  # noqa: SIM905
-PITCHES = {word: 4000 + 100 * index for index, word in enumerate(WORDS)}
+PITCHES = dict(zip(WORDS, [*range(3300, 4000, 100), *range(7100, 7700, 100)], strict=True))
 
 
 def tones(*pitches, each_s=0.3, gap_s=0.15, rate=RATE):
@@ -139,6 +140,12 @@ def caught(job):
         return error
 
 
+def find_form(units, before, language, find=forms.find):
+    """A pitch stands for any word. As a number, it would wait for the unit that might follow."""
+    return (None, False) if units and units[0].isdigit() else find(units, before, language)
+
+
 if __name__ == "__main__":
+    forms.find = find_form
     parakeet_live.daemon.load = lambda model, engine: ToneRecognizer()
     sys.exit(main())
