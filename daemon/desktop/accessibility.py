@@ -1,11 +1,11 @@
-"""Follows the focus through AT-SPI, the bus on which Linux applications describe themselves. It reads no text."""
+"""Finds the focus and the caret through AT-SPI, where Linux applications describe themselves. It reads no text."""
 
 import threading
 import time
 from collections.abc import Iterator
 from contextlib import closing, suppress
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from jeepney import HeaderFields, MatchRule, message_bus
 from jeepney.io.blocking import open_dbus_connection
@@ -20,9 +20,17 @@ _REGISTRY = "org.a11y.atspi.Registry"
 _EVENTS = ("window:activate", "window:deactivate", "object:state-changed:focused")
 _ACTIVE, _FOCUSED, _SHOWING = 1, 12, 25  # AtspiStateType
 _PASSWORD_TEXT = 40  # AtspiRole
+_TEXT, _HYPERTEXT = "org.a11y.atspi.Text", "org.a11y.atspi.Hypertext"
+_NESTING = 8  # paragraphs, lists and quotations inside one another
 _SEARCHED = 500  # elements, for the focus as it was before the first event
 
 Element = tuple[str, str]  # the application's name on the bus, and a path
+
+
+class Caret(NamedTuple):
+    element: Element
+    offset: int
+    selecting: bool
 
 
 class Accessibility:
@@ -32,6 +40,7 @@ class Accessibility:
         self._session = session_bus(start_services=True)
         self._bus = Bus("")
         self._window: Element | None = None
+        self._focused: Element | None = None
         self._password_field: Element | None = None  # if that is what took the focus last
         self._newcomer = False
         self._activated, self._left_at = threading.Event(), 0.0
@@ -47,6 +56,24 @@ class Accessibility:
         self._catch_up()
         field = self._password_field
         return field is not None and self._has_state(field, _FOCUSED)
+
+    def caret(self) -> Caret | None:
+        """None if what has the focus reports none."""
+        self._catch_up()
+        element, caret = self._focused, None
+        if not (element and self._has_state(element, _FOCUSED)):
+            return None
+        selecting = bool(self._bus.ask(*element, f"{_TEXT}.GetNSelections"))
+        for _ in range(_NESTING):  # to a rich text field, a whole paragraph is one character
+            _, offset = self._bus.ask(*element, f"{PROPERTIES}.Get", "ss", _TEXT, "CaretOffset") or ("i", -1)
+            if offset < 0:
+                break
+            caret = Caret(element, offset, selecting)
+            index = self._bus.ask(*element, f"{_HYPERTEXT}.GetLinkIndex", "i", offset)
+            link = index is not None and index >= 0 and self._bus.ask(*element, f"{_HYPERTEXT}.GetLink", "i", index)
+            if not (element := link and self._bus.ask(*link, "org.a11y.atspi.Hyperlink.GetObject", "i", 0)):
+                break
+        return caret
 
     def _catch_up(self) -> None:
         if not self._thread.is_alive() and time.monotonic() - self._tried_at > RETRY_S:
@@ -109,6 +136,7 @@ class Accessibility:
         self._ask(window, "GetAttributes")  # Chromium describes its pages only to a tool that has asked this
 
     def _focus(self, element: Element) -> None:
+        self._focused = element
         self._password_field = element if self._ask(element, "GetRole") == _PASSWORD_TEXT else None
 
     def _search(self) -> None:

@@ -1,4 +1,4 @@
-"""What the keys mean: hold to talk, tap to start or stop, and cancel."""
+"""What the keys mean: hold to talk, tap to start or stop, cancel and undo."""
 
 import threading
 import time
@@ -34,6 +34,7 @@ class Bindings:
         """Returns after a key, a `wake` or the timeout, and in time to retry a refused key."""
         self._bind("talk", config.key)
         if self._hotkeys:
+            self._bind("undo", config.undo)
             self._bind("cancel", config.cancel if dictating else None)
             self._bind("cancel while held", _cancel_while_held(config) if dictating else None)
         if self._refused.keys() - self._bound.keys():
@@ -88,7 +89,7 @@ class Bindings:
     def _on_key(self, event: KeyEvent) -> None:
         if event.action != "talk":
             if event.pressed:
-                self._command("cancel")
+                self._command("undo" if event.action == "undo" else "cancel")
         elif event.pressed:  # at once, since a hold cannot be told from a tap until later
             self._pressed_s = event.time_s
             self._command("toggle")

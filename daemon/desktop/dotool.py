@@ -19,6 +19,7 @@ from parakeet_live.models.errors import UserError
 
 PLUG_IN_S = 0.3  # for the compositor to take up the new keyboard
 _RECEIPT = "receipt"  # no command, so dotool complains of it, which shows that it has done all that came before
+_KEYS = {"\n": "key enter", "\b": "key backspace"}
 _PASTE_KEYS = {"v": 47}  # linux/input-event-codes.h; under a layout without the letter, applications go by its place
 
 
@@ -49,7 +50,7 @@ class Dotool:
 
     def type(self, text: str) -> None:
         for index, character in enumerate(text):  # singly, since dotool skips what it cannot type and goes on
-            if self._send("key enter" if character == "\n" else f"type {character}"):
+            if self._send(_KEYS.get(character, f"type {character}")):
                 raise NotOnKeyboard(text[index:])
 
     def press(self, chord: Chord) -> None:

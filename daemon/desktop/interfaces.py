@@ -1,6 +1,6 @@
 """What a session needs from each kind of desktop. Failures are raised as UserError."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Hashable
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from typing import Literal, Protocol
@@ -9,7 +9,7 @@ from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.models.errors import UserError
 
-Action = Literal["talk", "cancel", "cancel while held"]
+Action = Literal["talk", "cancel", "cancel while held", "undo"]
 Stopwatch = Callable[[], float | None]  # seconds since something happened, or None if it has not
 
 
@@ -53,7 +53,7 @@ class Hotkeys(Protocol):
 
 
 class Keyboard(Protocol):
-    """Opened for one dictation, on the thread that types."""
+    """Open from one dictation to the next, on the thread that types."""
 
     name: str
 
@@ -63,9 +63,19 @@ class Keyboard(Protocol):
     def obstacle(self) -> str | None:
         """A passing reason not to send keys yet, such as a held modifier."""
 
-    def type(self, text: str) -> None: ...
+    def cursor(self, typed: int) -> Hashable:
+        """Compares equal for as long as only this keyboard has moved the cursor. None where there is no telling.
+
+        `typed` is how many characters it has typed so far, less those that it has erased.
+        """
+
+    def type(self, text: str) -> None:
+        """A backspace character presses Backspace."""
 
     def press(self, chord: Chord) -> None: ...
+
+    def rest(self) -> None:
+        """The dictation is typed, so it lets go of what it can. It may still be asked to erase."""
 
     def close(self) -> None: ...
 
@@ -76,7 +86,7 @@ class Desktop(Protocol):
     def hotkeys(self, listener: Callable[[KeyEvent], None]) -> Hotkeys | None:
         """None where only the desktop's own shortcuts can start a dictation."""
 
-    def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> Keyboard: ...
+    def keyboard(self, config: TypingConfig, requested: Stopwatch) -> Keyboard: ...
 
     def locked(self) -> bool:
         """Whether the screen is locked, or another user has it. Any thread may ask."""

@@ -9,11 +9,12 @@ from typing import Any
 
 from parakeet_live.daemon.config.schema import HotkeyConfig
 from parakeet_live.daemon.desktop.bindings import Bindings
+from parakeet_live.daemon.desktop.buffer import TypingBuffer
 from parakeet_live.daemon.desktop.detect import find_desktop
 from parakeet_live.daemon.desktop.feedback import Feedback
 from parakeet_live.daemon.desktop.interfaces import Check, Desktop
 from parakeet_live.daemon.desktop.privacy import Interruption, watch
-from parakeet_live.daemon.desktop.typist import TypingBuffer, Typist
+from parakeet_live.daemon.desktop.typist import Typist
 from parakeet_live.daemon.protocol import Message, State, StateMessage
 from parakeet_live.daemon.server.daemon import Daemon
 from parakeet_live.daemon.system.watch import changes
@@ -50,7 +51,7 @@ class DesktopSession:
         self._daemon = daemon
         self._desktop = desktop
         self._feedback = feedback
-        self._typist = Typist(desktop, lambda why: daemon.report("error", "typing_failed", why))
+        self._typist = Typist(desktop, daemon.report)
         self._bindings = Bindings(desktop, daemon.command, lambda why: daemon.report("warning", "hotkey_failed", why))
         self._state: State = "idle"
         self._owned = False
@@ -74,7 +75,7 @@ class DesktopSession:
             self._typist.retire()
             deadline = time.monotonic() + FINISH_TYPING_S
             while self._typist.working and time.monotonic() < deadline:  # on macOS, typing needs this loop
-                self._bindings.run_once(HotkeyConfig(key=None), False, 0.01)
+                self._bindings.run_once(HotkeyConfig(key=None, undo=None), False, 0.01)
 
     def diagnose(self) -> list[dict[str, Any]] | None:
         """None until the hotkey has been tried."""
@@ -91,7 +92,10 @@ class DesktopSession:
         if message["type"] == "state":
             self._on_state(message)
         elif message["type"] == "partial" and message["owner"] is None and self._buffer:
-            self._buffer.add("".join(token["text"] for token in message["tokens"]))
+            self._buffer.add("".join(token["text"] for token in message["tokens"]), message["utterance"])
+        elif message["type"] == "erase" and message["owner"] is None:
+            self._told.clear()  # each erase that fails is news
+            self._typist.erase(message["utterance"], message["keep"])
         elif (message["type"] == "warning" or message["type"] == "error") and message["message"] not in self._told:
             self._told.add(message["message"])
             deaf = message["code"] in DEAF and not self._owned  # an owner shows it to the person itself
@@ -106,6 +110,7 @@ class DesktopSession:
             return
         if before == "idle":
             self._told.clear()
+            self._typist.forget()
             self._ended = threading.Event()
             if not message.get("verbatim"):  # captions of a lecture go on behind a lock screen
                 watch(self._desktop, not self._owned, self._ended, partial(self._interrupt, self._ended))

@@ -40,8 +40,8 @@ class WaylandDesktop:
     def hotkeys(self, listener: Callable[[KeyEvent], None]) -> None:
         return None
 
-    def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> "WaylandKeyboard":
-        return WaylandKeyboard(_prepared_tool(config.tool), stop_requested, self._accessibility.window)
+    def keyboard(self, config: TypingConfig, requested: Stopwatch) -> "WaylandKeyboard":
+        return WaylandKeyboard(_prepared_tool(config.tool), requested, self._accessibility)
 
     @contextmanager
     def lend_clipboard(self, text: str, wait_s: float) -> Iterator[None]:
@@ -58,33 +58,46 @@ class WaylandDesktop:
 
 
 class WaylandKeyboard:
-    def __init__(self, tool: Tool, stop_requested: Stopwatch, active_window: Callable[[], object]) -> None:
+    def __init__(self, tool: Tool, requested: Stopwatch, accessibility: Accessibility) -> None:
         self.name, self.type, self.press = tool.name, tool.type, tool.press
-        self._stop_requested = stop_requested
-        self._active_window = active_window
-        self._devices: list[int] = []  # readable by members of the `input` group
-        for path in INPUT_DEVICES.glob("by-path/*-event-kbd"):
-            with suppress(OSError):
-                self._devices.append(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+        self._requested = requested
+        self._accessibility = accessibility
+        self._devices: list[int] = []
 
     def focus(self) -> object:
         if os.environ.get("SWAYSOCK"):
             return _focused_node(json.loads(run("swaymsg", "--raw", "--type", "get_tree").stdout))
         if os.environ.get("HYPRLAND_INSTANCE_SIGNATURE"):
             return json.loads(run("hyprctl", "-j", "activewindow").stdout).get("address")
-        return self._active_window()
+        return self._accessibility.window()
+
+    def cursor(self, typed: int) -> object:
+        caret = self._accessibility.caret()
+        return caret and caret._replace(offset=caret.offset - typed)
 
     def obstacle(self) -> str | None:
+        self._devices = self._devices or _open_keyboards()
         if self._devices:
             held = any(map(_holds_modifier, self._devices))
         else:
-            since_s = self._stop_requested()
+            since_s = self._requested()
             held = since_s is not None and since_s < SHORTCUT_RELEASE_S
         return "a modifier key is held down" if held else None
 
-    def close(self) -> None:
-        for device in self._devices:
-            os.close(device)
+    def rest(self) -> None:
+        while self._devices:  # or the kernel would queue the user's keys for them
+            os.close(self._devices.pop())
+
+    close = rest
+
+
+def _open_keyboards() -> list[int]:
+    """Members of the `input` group may read them."""
+    devices = []
+    for path in INPUT_DEVICES.glob("by-path/*-event-kbd"):
+        with suppress(OSError):
+            devices.append(os.open(path, os.O_RDONLY | os.O_NONBLOCK))
+    return devices
 
 
 def _prepared_tool(name: str) -> Tool:

@@ -13,16 +13,22 @@ class Typing:
         self.desktop, self.failures = desktop or find_desktop(), []
 
     @contextmanager
-    def dictation(self, **settings):
-        """Gives the function that commits text. Leaving the block waits until the typist has done all it will."""
-        typist = Typist(self.desktop, self.failures.append)
+    def buffer(self, **settings):
+        """Leaving the block waits until the typist has done all it will."""
+        typist = Typist(self.desktop, lambda severity, code, message: self.failures.append(message))
         buffer = typist.begin(TypingConfig(**settings), lambda why: self.failures.append(str(why)))
         try:
-            yield buffer.add
+            yield buffer
         finally:
             buffer.end()
             typist.retire()
         wait_until(lambda: not typist.working)
+
+    @contextmanager
+    def dictation(self, **settings):
+        """Gives the function that commits text."""
+        with self.buffer(**settings) as buffer:
+            yield lambda text: buffer.add(text, 0)
 
     def dictate(self, text, **settings):
         with self.dictation(**settings) as commit:

@@ -1,8 +1,11 @@
 """Stand-ins for the PyObjC frameworks. They keep what was done to them. On a Mac, their names are checked."""
 
+from collections import Counter
 from contextlib import nullcontext
 from types import SimpleNamespace as Namespace
 from unittest.mock import Mock
+
+MOUSE_DOWN, KEY_DOWN = 1, 10
 
 
 class PasteboardItem(dict):
@@ -50,6 +53,7 @@ class Mac:
         self.trusted, self.microphone, self.process, self.window = True, 3, 100, "first"
         self.posted, self.prompts, self.board = [], [], Pasteboard()
         self.shortcuts, self.activities = [], []
+        self.counts, self.counts_posted = Counter(), False
         self.on_post = lambda event: None
         self.subrole, self.session = None, {"kCGSSessionOnConsoleKey": True}
         self.bundle, self.may_notify, self.notified, self.launch = None, True, [], Mock()
@@ -76,6 +80,7 @@ class Mac:
 
     def _post(self, tap, event):
         self.posted.append(event)
+        self.counts[KEY_DOWN] += event.down and self.counts_posted
         self.on_post(event)
 
     def modules(self):
@@ -147,6 +152,12 @@ class Mac:
                 kCGEventFlagMaskCommand=1 << 20,
                 kCGEventSourceStatePrivate=-1,
                 kCGHIDEventTap=0,
+                kCGEventSourceStateHIDSystemState=1,
+                kCGEventKeyDown=KEY_DOWN,
+                kCGEventLeftMouseDown=MOUSE_DOWN,
+                kCGEventRightMouseDown=3,
+                kCGEventOtherMouseDown=25,
+                CGEventSourceCounterForEventType=lambda state, kind: self.counts[kind],
                 CGEventSourceCreate=int,
                 CGEventSourceSetLocalEventsSuppressionInterval=lambda source, seconds: None,
                 CGEventCreateKeyboardEvent=lambda _, code, down: Namespace(code=code, down=down, flags="held", text=""),

@@ -18,8 +18,9 @@ from tests.browser import program
 from tests.daemon_fixtures import wait_until
 
 KEYCODES = {"ctrl": 37, "alt": 64, "super": 133, "shift": 50, "space": 65, "escape": 9, "caps": 66, "d": 40}
+KEYCODES |= {"z": 52, "left": 113}
 AT_SPI, SYSTEM_PYTHON = "/usr/libexec/at-spi-bus-launcher", "/usr/bin/python3"
-HOTKEY = ("ctrl", "alt", "space")
+HOTKEY, UNDO_KEY = ("ctrl", "alt", "space"), ("ctrl", "alt", "z")
 NO_DESKTOP = dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE"), "")
 NO_DESKTOP["DBUS_SESSION_BUS_ADDRESS"] = "disabled:"  # notifications stay off the developer's own screen
 NO_DESKTOP |= {"DBUS_SYSTEM_BUS_ADDRESS": "disabled:", "XDG_CURRENT_DESKTOP": ""}  # nor does its lock count
@@ -130,7 +131,8 @@ class Field:
         return self.ask()["text"]
 
     def expect(self, text):
-        wait_until(lambda: len(self.text) >= len(text), 30)
+        with suppress(AssertionError):
+            wait_until(lambda: self.text == text, 30)
         assert self.text == text
 
 

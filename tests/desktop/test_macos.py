@@ -19,11 +19,11 @@ from parakeet_live.daemon.desktop.feedback import notify
 from parakeet_live.launchd.bundle import IDENTIFIER
 from tests.daemon_fixtures import wait_until
 from tests.desktop.dictating import Typing
-from tests.desktop.mac import Mac, PasteboardItem
+from tests.desktop.mac import KEY_DOWN, MOUSE_DOWN, Mac, PasteboardItem
 from tests.stand_ins import StandIns
 
 PACKAGE = "parakeet_live.daemon.desktop.macos"
-SPACE, ESCAPE, CONTROL_OPTION = 49, 53, 0x1800
+SPACE, ESCAPE, Z, CONTROL_OPTION = 49, 53, 44, 0x1800  # the stand-in's layout is Dvorak
 
 
 @pytest.fixture
@@ -84,7 +84,10 @@ def test_a_hotkey_that_another_application_has_is_reported(mac):
     mac.variable("taken").value = 1
     failures = []
     Bindings(mac.desktop, pytest.fail, failures.append).run_once(HotkeyConfig(), False, 0)
-    assert failures == ["the talk key does not work: another application already uses ctrl+alt+space"]
+    assert failures == [
+        "the talk key does not work: another application already uses ctrl+alt+space",
+        "the undo key does not work: another application already uses ctrl+alt+z",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -123,6 +126,25 @@ def test_nothing_is_typed_without_permission_into_a_password_or_past_a_lock(mac,
     vars(mac).update(state)
     mac.typing.dictate("text")
     assert mac.posted == [] and cause in mac.typing.failures[0]
+
+
+@pytest.mark.parametrize("counts_posted", [False, True])
+@pytest.mark.parametrize("kind", [KEY_DOWN, MOUSE_DOWN])
+def test_the_undo_key_erases_until_the_system_counts_another_key_or_a_click(mac, counts_posted, kind):
+    mac.counts_posted, commands = counts_posted, []
+    bindings = Bindings(mac.desktop, commands.append, pytest.fail)
+    bindings.run_once(HotkeyConfig(), False, 0)
+    with mac.typing.buffer() as buffer:
+        buffer.add("a b c", 0)
+        buffer.end()
+        wait_until(lambda: mac.typed() == "a b c ")
+        mac.counts[KEY_DOWN] += 1
+        assert mac.carbon.finger(Z, CONTROL_OPTION, 1, 0) and commands == ["undo"]
+        buffer.erase(0, 3)
+        wait_until(lambda: mac.typed() == "a b c <51><51>")
+        mac.counts[kind] += 1
+        buffer.erase(0, 1)
+    assert mac.typed() == "a b c <51><51>" and "cursor may have moved" in mac.typing.failures[0]
 
 
 def test_secure_input_that_another_program_holds_does_not_stop_typing(mac):

@@ -183,6 +183,30 @@ def test_without_the_compositors_help_the_focus_is_followed_through_at_spi(silen
     assert other.read_text() == "" and "focus moved" in typing.failures[0]
 
 
+@pytest.mark.parametrize("field", ["<textarea id=it></textarea>", "<div id=it contenteditable><p>Hi:</p></div>"])
+@pytest.mark.parametrize("key", ["ArrowLeft", "Control+a"])
+def test_on_wayland_the_caret_says_whether_text_may_be_erased(sway, join, accessible, field, key):
+    join(sway)
+    typing = Typing()
+    with chromium("wayland", field) as page:
+        page.click("#it")
+        page.keyboard.press("End")
+        keyboard = typing.desktop.keyboard(TypingConfig(), lambda: None)
+        wait_until(lambda: keyboard.cursor(0), 30)
+        text = lambda: page.eval_on_selector("#it", "it => it.value ?? it.textContent.slice(3)").replace("\xa0", " ")  # noqa: E731
+        with typing.buffer() as buffer:
+            buffer.add("One, two. Three.", 0)
+            buffer.end()
+            wait_until(lambda: text() == "One, two. Three. ", 30)
+            buffer.erase(0, 9)
+            wait_until(lambda: text() == "One, two. ", 30)
+            before = keyboard.cursor(0)
+            page.keyboard.press(key)
+            wait_until(lambda: keyboard.cursor(0) != before, 30)
+            buffer.erase(0, 0)
+        assert text() == "One, two. " and "cursor may have moved" in typing.failures[0]
+
+
 def test_where_the_focus_cannot_be_seen_only_a_deliberate_stop_types(silent_compositor, start):
     received, desk = silent_compositor.terminal("first"), start()
     desk.begin()

@@ -12,7 +12,7 @@ from tests.support import words
 
 pytest.importorskip("jeepney", reason="needs Linux")
 
-from parakeet_live.daemon.desktop import wayland
+from parakeet_live.daemon.desktop import trail, wayland
 from parakeet_live.daemon.desktop.tools import Wtype
 
 TEXT = "-n Größe: 5 € “Ёж” ÉTÉ 日本 😀 $(x); \\t"
@@ -53,6 +53,27 @@ def test_typing_stops_when_the_focus_moves(sway, typing):
     assert other.read_text() == ""
 
 
+def test_where_no_caret_is_reported_only_a_prompt_erase_in_the_open_dictation_is_followed(sway, typing, monkeypatch):
+    received = sway.terminal("first")
+    with typing.buffer() as buffer:
+        buffer.add("a 20", 0)
+        expect(received, "a 20")
+        buffer.erase(0, 1)
+        buffer.add(" 25", 1)
+        expect(received, "a 20\x7f\x7f\x7f 25")
+        buffer.end()
+        expect(received, "a 20\x7f\x7f\x7f 25 ")
+        buffer.erase(0, 1)
+    monkeypatch.setattr(trail, "UNSEEN_S", 0.1)
+    with typing.buffer() as buffer:
+        buffer.add("old", 0)
+        expect(received, "a 20\x7f\x7f\x7f 25 old")
+        buffer.erase(0, 0)
+        buffer.add(" new", 1)
+    expect(received, "a 20\x7f\x7f\x7f 25 old new ")
+    assert "does not report its cursor" in typing.failures[0] and "may have moved" in typing.failures[1]
+
+
 def test_chromium_takes_no_mark_for_escape_backspace_or_return(sway, typing):
     # With wtype's own numbering, these marks would fall on the codes of Escape, Backspace, Tab and Return.
     text = ".abcdefghijkl, mnopqrstuvwx?y"
@@ -89,7 +110,7 @@ def test_modifiers_are_read_from_the_keyboard_where_that_is_allowed(monkeypatch,
     (tmp_path / "by-path").mkdir()
     (tmp_path / "by-path/usb-0-event-kbd").touch()
     monkeypatch.setattr(wayland, "INPUT_DEVICES", tmp_path)
-    keyboard = wayland.WaylandKeyboard(Wtype(), lambda: 0.0, lambda: None)
+    keyboard = wayland.WaylandKeyboard(Wtype(), lambda: 0.0, None)
     for code, is_modifier in {30: False, 29: True, 125: True}.items():  # A, left Ctrl, left Super
         monkeypatch.setattr(wayland.fcntl, "ioctl", lambda *_, code=code: (1 << code).to_bytes(96, "little"))
         assert bool(keyboard.obstacle()) == is_modifier

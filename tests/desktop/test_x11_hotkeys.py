@@ -11,7 +11,7 @@ from parakeet_live.daemon.config.schema import HotkeyConfig
 from parakeet_live.daemon.desktop import bindings as bindings_module
 from parakeet_live.daemon.desktop.bindings import HOLD_S, Bindings
 from tests.daemon_fixtures import wait_until
-from tests.desktop.screens import HOTKEY, XtestKeyboard
+from tests.desktop.screens import HOTKEY, UNDO_KEY, XtestKeyboard
 
 TAP = ["toggle", "hold", "release"]
 
@@ -68,6 +68,46 @@ def test_words_are_typed_while_the_key_and_its_modifiers_are_down(x11, typing, h
     keyboard.up("d")  # no modifier is stuck
     wait_until(lambda: field.text.startswith("Two words and three more. d"), 30)
     assert hotkey.settle() == ["toggle", "hold", "stop"]
+
+
+@pytest.mark.parametrize("tool", ["auto", "xdotool"])
+def test_the_undo_key_works_during_a_hold_and_its_letter_is_still_typed(x11, typing, hotkey, tool):
+    field, keyboard = x11.field(), x11.keyboard()
+    keyboard.down(*HOTKEY)
+    wait_until(lambda: hotkey.commands)
+    with typing.buffer(tool=tool) as buffer:
+        buffer.add("A lazy Zoe", 0)
+        field.expect("A lazy Zoe")
+        keyboard.tap("z")
+        assert hotkey.settle() == ["toggle", "hold", "undo"]
+        buffer.erase(0, 6)
+        field.expect("A lazy")
+        time.sleep(HOLD_S)
+        keyboard.up(*reversed(HOTKEY))
+        assert hotkey.settle() == ["toggle", "hold", "undo", "stop"]
+    keyboard.tap("z")
+    field.expect("A lazy z")
+
+
+def test_the_undo_key_can_be_pressed_again_and_again_after_a_dictation(x11, typing, hotkey):
+    x11.run("xset", "r", "rate", "100", "50")
+    field, keyboard = x11.field(), x11.keyboard()
+    with typing.buffer() as buffer:
+        buffer.add("One. Two. Three.", 0)
+        field.expect("One. Two. Three.")
+        keyboard.tap(*HOTKEY)
+        buffer.end()
+        field.expect("One. Two. Three. ")
+        keyboard.down(*UNDO_KEY[:2])
+        for keep in (9, 4):
+            keyboard.down("z")
+            hotkey.settle()
+            buffer.erase(0, keep)
+            time.sleep(0.3)
+            keyboard.up("z")
+        keyboard.up(*UNDO_KEY[:2])
+        field.expect("One. ")
+    assert (hotkey.settle(), typing.failures) == ([*TAP, "undo", "undo"], [])
 
 
 def test_any_order_of_release_stops_once(x11, hotkey):
@@ -134,7 +174,10 @@ def test_a_letter_follows_the_layout_and_the_config(x11, hotkey):
 def test_a_key_that_is_taken_is_reported_once_and_had_when_it_is_free(x11, typing, hotkey, monkeypatch):
     monkeypatch.setattr(bindings_module, "RETRY_S", 0)
     with closing(Listening(typing.desktop)) as second:
-        assert second.failures == ["the talk key does not work: another application already uses ctrl+alt+space"]
+        assert second.failures == [
+            "the talk key does not work: another application already uses ctrl+alt+space",
+            "the undo key does not work: another application already uses ctrl+alt+z",
+        ]
         assert second.bindings.check.result == "problem"
         hotkey.close()
         wait_until(lambda: second.bindings.check.result == "ok")

@@ -34,6 +34,9 @@ class MacDesktop:
     in_password_field = staticmethod(focus.in_password_field)
     lend_clipboard = staticmethod(pasteboard.lend)
 
+    def __init__(self) -> None:
+        self._hotkey_presses = 0
+
     def permissions(self, config: Config, ask: bool) -> list[Check]:
         if ask:
             notifications.ask_permission()
@@ -46,10 +49,14 @@ class MacDesktop:
         return checks
 
     def hotkeys(self, listener: Callable[[KeyEvent], None]) -> MacHotkeys:
-        return MacHotkeys(listener)
+        def count(event: KeyEvent) -> None:
+            self._hotkey_presses += event.pressed
+            listener(event)
 
-    def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> MacKeyboard:
-        return MacKeyboard()
+        return MacHotkeys(count)
+
+    def keyboard(self, config: TypingConfig, requested: Stopwatch) -> MacKeyboard:
+        return MacKeyboard(lambda: self._hotkey_presses)
 
 
 def _microphone(ask: bool) -> Check:

@@ -9,7 +9,7 @@ from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS
 from parakeet_live.daemon.desktop.x11.clipboard import X11Clipboard
-from parakeet_live.daemon.desktop.x11.hotkeys import X11Hotkeys
+from parakeet_live.daemon.desktop.x11.hotkeys import HotkeyState, X11Hotkeys
 from parakeet_live.daemon.desktop.x11.keyboard import X11Keyboard
 
 
@@ -17,7 +17,7 @@ class X11Desktop:
     paste_key = "ctrl+v"
 
     def __init__(self) -> None:
-        self._hotkey_modifiers: set[int] = set()  # key codes that went down for the hotkey and have not come up
+        self._hotkeys = HotkeyState()
         self._clipboard: X11Clipboard | None = None
         self.locked, self.in_password_field = ScreenLock().locked, Accessibility().in_password_field
 
@@ -25,10 +25,10 @@ class X11Desktop:
         return []
 
     def hotkeys(self, listener: Callable[[KeyEvent], None]) -> X11Hotkeys:
-        return X11Hotkeys(listener, self._hotkey_modifiers)
+        return X11Hotkeys(listener, self._hotkeys)
 
-    def keyboard(self, config: TypingConfig, stop_requested: Stopwatch) -> X11Keyboard:
-        return X11Keyboard(self._hotkey_modifiers, TOOLS.get(config.tool))
+    def keyboard(self, config: TypingConfig, requested: Stopwatch) -> X11Keyboard:
+        return X11Keyboard(self._hotkeys, TOOLS.get(config.tool))
 
     def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
         if not (self._clipboard and self._clipboard.server.is_alive()):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from Xlib import X, display, error
+from Xlib.ext import xinput
 
 from parakeet_live.models.errors import UserError
 
@@ -15,6 +16,14 @@ def connect() -> Any:
         return display.Display()
     except (error.DisplayError, error.ConnectionClosedError, OSError) as cause:
         raise UserError(f"cannot open the X display {os.environ.get('DISPLAY')}: {cause}") from None
+
+
+def enable_raw_events(connection: Any) -> None:
+    if not (connection.has_extension(xinput.extname) and connection.has_extension("XTEST")):
+        raise UserError("this X server lacks the XInput or XTEST extension")
+    opcode = connection.display.get_extension_major(xinput.extname)
+    # From 2.1 on, raw events are delivered during other clients' grabs too. python-xlib would ask for 2.0.
+    xinput.XIQueryVersion(display=connection.display, opcode=opcode, major_version=2, minor_version=2)
 
 
 def events(connection: Any, timeout_s: float | None, *wakers: Any) -> Iterator[Any]:
@@ -46,5 +55,9 @@ def keys_down(connection: Any) -> set[int]:
     return {keycode for keycode in range(256) if bits >> keycode & 1}
 
 
+def modifier_keys(connection: Any) -> set[int]:
+    return {keycode for row in connection.get_modifier_mapping() for keycode in row}
+
+
 def modifiers_down(connection: Any) -> set[int]:
-    return keys_down(connection) & {keycode for row in connection.get_modifier_mapping() for keycode in row}
+    return keys_down(connection) & modifier_keys(connection)

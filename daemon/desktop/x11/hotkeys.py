@@ -3,10 +3,14 @@
 While a grabbed key is down, X sends every key to the grabber, so nothing could be typed. The key is therefore
 released in the server's eyes as soon as it is pressed, which also prevents auto-repeat. The finger's own release
 then shows only as a raw XInput event: one with no press before it, unlike those of the text being typed.
+
+Typing releases the talk key's modifiers in the same way. So while that key is held, the undo key is grabbed bare too.
 """
 
 import socket
 import struct
+import threading
+from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -17,12 +21,41 @@ from Xlib.ext import ge, xinput
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.interfaces import Action, KeyEvent
-from parakeet_live.daemon.desktop.x11.connection import connect, events, find_key, keymap, keys_down, modifiers_down
+from parakeet_live.daemon.desktop.x11.connection import (
+    connect,
+    enable_raw_events,
+    events,
+    find_key,
+    keymap,
+    keys_down,
+    modifiers_down,
+)
 from parakeet_live.models.errors import UserError
 
 _MASKS = {"shift": X.ShiftMask, "ctrl": X.ControlMask, "alt": X.Mod1Mask, "super": X.Mod4Mask}
 _LOCKS = (0, X.LockMask, X.Mod2Mask, X.LockMask | X.Mod2Mask)  # Caps Lock and Num Lock must not matter
 _REPEAT_GAP_MS = 10
+CLAIM_S = 0.5  # for the main thread to hear of a hotkey that another thread has seen as a raw event
+
+
+class HotkeyState:
+    """What the typist's side has to know of the hotkeys."""
+
+    def __init__(self) -> None:
+        self.modifiers: set[int] = set()  # key codes that went down for the hotkey and have not come up
+        self.bare_key: int | None = None  # is grabbed with no modifiers, so text cannot be typed with it
+        self._pressed = threading.Condition()
+        self._times_ms: deque[int] = deque(maxlen=32)
+
+    def note_press(self, time_ms: int) -> None:
+        with self._pressed:
+            self._times_ms.append(time_ms)
+            self._pressed.notify_all()
+
+    def took(self, time_ms: int) -> bool:
+        """Whether the key that went down at that time was a hotkey."""
+        with self._pressed:
+            return self._pressed.wait_for(lambda: time_ms in self._times_ms, CLAIM_S)
 
 
 @dataclass
@@ -34,9 +67,9 @@ class _Hold:
 
 
 class X11Hotkeys:
-    def __init__(self, listener: Callable[[KeyEvent], None], held_modifiers: set[int]) -> None:
+    def __init__(self, listener: Callable[[KeyEvent], None], state: HotkeyState) -> None:
         self._listener = listener
-        self._held_modifiers = held_modifiers
+        self._state = state
         self._x = connect()
         self._root = self._x.screen().root
         self._chords: dict[Action, Chord] = {}
@@ -44,11 +77,7 @@ class X11Hotkeys:
         self._hold: _Hold | None = None
         self._watching = False
         self._woken, self._waker = socket.socketpair()
-        if not (self._x.has_extension(xinput.extname) and self._x.has_extension("XTEST")):
-            raise UserError("this X server lacks the XInput or XTEST extension")
-        opcode = self._x.display.get_extension_major(xinput.extname)
-        # From 2.1 on, raw events are delivered during other clients' grabs too. python-xlib would ask for 2.0.
-        xinput.XIQueryVersion(display=self._x.display, opcode=opcode, major_version=2, minor_version=2)
+        enable_raw_events(self._x)
 
     def bind(self, action: Action, chord: Chord | None) -> None:
         self._chords.pop(action, None)
@@ -71,6 +100,7 @@ class X11Hotkeys:
             self._waker.send(b"!", socket.MSG_DONTWAIT)
 
     def close(self) -> None:
+        self._state.bare_key = None
         self._woken.close()
         self._waker.close()
         if not self._x.display.socket_error:
@@ -87,24 +117,30 @@ class X11Hotkeys:
             self._raw(keycode, event.evtype == xinput.RawKeyPress, time_ms)
         elif event.type == X.MappingNotify and event.request == X.MappingKeyboard:
             self._follow_layout()
-        self._watch(bool(self._hold or self._held_modifiers))
+        self._watch(bool(self._hold or self._state.modifiers))
 
     def _pressed(self, event: Any) -> None:
         combination = (event.detail, event.state & sum(_MASKS.values()))
         action = next((action for action, grab in self._grabs.items() if grab == combination), None)
+        if action is None and event.detail == self._state.bare_key:
+            action = "undo"
         if action is None:
             return
-        self._watch(True)
-        self._held_modifiers.update(modifiers_down(self._x))
-        self._hold = _Hold(action, event.detail, lifted=event.detail in keys_down(self._x))
-        if self._hold.lifted:  # this makes no raw event for us: the server sends none to the holder of the grab
+        self._state.note_press(event.time)
+        lifted = event.detail in keys_down(self._x)
+        if action != "undo":  # whose modifiers stay down, so that it can be pressed again; Backspace waits for them
+            self._watch(True)
+            self._state.modifiers.update(modifiers_down(self._x))
+            self._hold = _Hold(action, event.detail, lifted)
+            self._grab_bare_undo(action == "talk")
+        if lifted:  # this makes no raw event for us: the server sends none to the holder of the grab
             self._x.xtest_fake_input(X.KeyRelease, event.detail)
             self._x.sync()
         self._listener(KeyEvent(action, True, event.time / 1000))
 
     def _raw(self, keycode: int, pressed: bool, time_ms: int) -> None:
         if not pressed:
-            self._held_modifiers.discard(keycode)
+            self._state.modifiers.discard(keycode)
         hold = self._hold
         if hold and hold.lifted and keycode == hold.keycode:
             if pressed or hold.typed:
@@ -114,7 +150,15 @@ class X11Hotkeys:
 
     def _released(self, hold: _Hold, time_ms: int) -> None:
         self._hold = None
+        self._grab_bare_undo(False)
         self._listener(KeyEvent(hold.action, False, time_ms / 1000))
+
+    def _grab_bare_undo(self, wanted: bool) -> None:
+        if self._state.bare_key:
+            self._ungrab_key(self._state.bare_key, 0)
+        talk, (keycode, mask) = self._grabs.get("talk", (0, 0)), self._grabs.get("undo", (0, 0))
+        wanted = wanted and mask != 0 and mask == talk[1]
+        self._state.bare_key = keycode if wanted and self._grab_key(keycode, 0) else None
 
     def _watch(self, wanted: bool) -> None:
         """Raw events tell of every key, so they are asked for only while the hotkey is down."""
@@ -136,20 +180,27 @@ class X11Hotkeys:
         if keycode is None:
             raise UserError(f"the keyboard layout has no key for {chord}")
         mask = sum(_MASKS[modifier] for modifier in chord.modifiers)
+        if not self._grab_key(keycode, mask):
+            raise UserError(f"another application already uses {chord}")
+        self._grabs[action] = (keycode, mask)
+
+    def _ungrab(self, action: Action) -> None:
+        if grab := self._grabs.pop(action, None):
+            self._ungrab_key(*grab)
+
+    def _grab_key(self, keycode: int, mask: int) -> bool:
         refusal = error.CatchError(error.BadAccess)
         for locks in _LOCKS:
             self._root.grab_key(keycode, mask | locks, False, X.GrabModeAsync, X.GrabModeAsync, onerror=refusal)
         self._x.sync()
-        self._grabs[action] = (keycode, mask)
         if refusal.get_error():
-            self._ungrab(action)
-            raise UserError(f"another application already uses {chord}")
+            self._ungrab_key(keycode, mask)
+        return not refusal.get_error()
 
-    def _ungrab(self, action: Action) -> None:
-        if grab := self._grabs.pop(action, None):
-            for locks in _LOCKS:
-                self._root.ungrab_key(grab[0], grab[1] | locks)
-            self._x.sync()
+    def _ungrab_key(self, keycode: int, mask: int) -> None:
+        for locks in _LOCKS:
+            self._root.ungrab_key(keycode, mask | locks)
+        self._x.sync()
 
 
 def _without_repeats(waiting: Iterable[Any]) -> list[Any]:

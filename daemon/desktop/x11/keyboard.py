@@ -15,29 +15,33 @@ from Xlib import XK, X
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.tools import Tool
+from parakeet_live.daemon.desktop.x11.activity import Activity
 from parakeet_live.daemon.desktop.x11.connection import connect, find_key, hidden_window, keymap, modifiers_down
+from parakeet_live.daemon.desktop.x11.hotkeys import HotkeyState
 from parakeet_live.models.errors import UserError
 
 KEY_GAP_S = 0.001
 NOTICE_S = 0.03  # between binding a spare key and pressing it
 LOOKUP_S = 0.5  # how long an application gets to look up a spare key before it changes meaning
 _MODIFIERS = {"shift": XK.XK_Shift_L, "ctrl": XK.XK_Control_L, "alt": XK.XK_Alt_L, "super": XK.XK_Super_L}
+_KEYS = {"\n": XK.XK_Return, "\t": XK.XK_Tab, "\b": XK.XK_BackSpace, " ": XK.XK_space}
 _NO_KEY = 8  # the lowest key code, which no keyboard sends
 
 
 class X11Keyboard:
-    def __init__(self, hotkey_modifiers: set[int], tool: Tool | None = None) -> None:
+    def __init__(self, hotkeys: HotkeyState, tool: Tool | None = None) -> None:
         self.name = tool.name if tool else "XTEST"
         if tool:
             tool.prepare()
         self._xkb = _xkbcommon()
         self._tool = tool
-        self._hotkey_modifiers = hotkey_modifiers
+        self._hotkeys = hotkeys
         self._x = connect()
         self._root = self._x.screen().root
         self._probe = hidden_window(self._x)
         self._borrowed: dict[str, int] = {}
         self._typed_at = 0.0
+        self._activity = Activity(hotkeys)
 
     def focus(self) -> object:
         window = self._x.get_input_focus().focus
@@ -51,15 +55,20 @@ class X11Keyboard:
         # A grab on a hidden window always fails, and its status tells whether another client has the keyboard.
         if self._probe.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime) == X.AlreadyGrabbed:
             return "a password prompt, a screen lock or a menu has the keyboard"
-        if modifiers_down(self._x) - self._hotkey_modifiers:
+        if modifiers_down(self._x) - self._hotkeys.modifiers:
             return "a modifier key is held down"
         return None
 
+    def cursor(self, typed: int) -> int:
+        return self._activity.count()
+
     def type(self, text: str) -> None:
-        with self._plain_keys() as (keys, group):
-            if self._tool:
-                return self._tool.type(text)
+        with self._activity.typing(), self._plain_keys() as (keys, group):
             strokes = self._strokes(keys, group)
+            grabbed = {character for character, codes in strokes.items() if codes == [self._hotkeys.bare_key]}
+            if self._tool and grabbed.isdisjoint(text):
+                return self._tool.type(text)
+            strokes = {character: codes for character, codes in strokes.items() if character not in grabbed}
             spare = [code for code, row in keys.items() if code != _NO_KEY and not any(row)]
             for index, character in enumerate(text):
                 if character not in strokes and character not in self._borrowed:
@@ -68,7 +77,7 @@ class X11Keyboard:
                 self._tap(*strokes.get(character) or [self._borrowed[character]])
 
     def press(self, chord: Chord) -> None:
-        with self._plain_keys() as (keys, group):
+        with self._activity.typing(), self._plain_keys() as (keys, group):
             if self._tool:
                 return self._tool.press(chord)
             keysyms = [*(_MODIFIERS[name] for name in chord.modifiers), XK.string_to_keysym(KEYSYMS[chord.key])]
@@ -78,7 +87,11 @@ class X11Keyboard:
                 raise UserError(f"the keyboard layout has no key for {chord}")
             self._tap(*codes)
 
+    def rest(self) -> None:
+        self._give_back()
+
     def close(self) -> None:
+        self._activity.close()
         if not self._x.display.socket_error:
             self._give_back()
             self._x.close()
@@ -87,7 +100,7 @@ class X11Keyboard:
     def _plain_keys(self) -> Iterator[tuple[dict[int, list[int]], int]]:
         """Lifts the hotkey's modifiers and Caps Lock. Gives the key map, and which of its layouts is active."""
         # The server reports the map of the keyboard used last, so XTEST's must send something before it is read.
-        for keycode in (_NO_KEY, *self._hotkey_modifiers.copy()):
+        for keycode in (_NO_KEY, *self._hotkeys.modifiers.copy()):
             self._x.xtest_fake_input(X.KeyRelease, keycode)
         state = self._root.query_pointer().mask
         keys = keymap(self._x)
@@ -114,7 +127,7 @@ class X11Keyboard:
                     is_function_or_keypad = row[column] >> 8 == 0xFF or row[0] >> 8 == 0xFF
                     if not is_function_or_keypad and (point := self._xkb.xkb_keysym_to_utf32(row[column])):
                         strokes.setdefault(chr(point), [*prefix, keycode])
-        for character, keysym in (("\n", XK.XK_Return), ("\t", XK.XK_Tab), (" ", XK.XK_space)):
+        for character, keysym in _KEYS.items():
             if code := find_key(keys, keysym, (0,)):
                 strokes[character] = [code]
         return {character: codes for character, codes in strokes.items() if character not in self._borrowed}
