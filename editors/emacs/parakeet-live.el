@@ -1,6 +1,6 @@
 ;;; parakeet-live.el --- Private, on-device dictation at point  -*- lexical-binding: t -*-
 
-;; Version: 0.1.0
+;; Version: 0.2.0
 ;; Package-Requires: ((emacs "28.1") (websocket "1.13"))
 ;; Keywords: convenience, multimedia
 ;; SPDX-License-Identifier: Apache-2.0
@@ -12,6 +12,7 @@
 
 ;;; Code:
 
+(require 'cl-lib)
 (require 'let-alist)
 (require 'subr-x)
 (require 'url-util)
@@ -25,89 +26,110 @@
   "Face for words that may still change.")
 
 (defconst parakeet-live--owner (format "emacs-%d" (emacs-pid)))
+(defconst parakeet-live--context 1000 "Characters that the daemon gets from each side of point.")
+(defconst parakeet-live--kept 2000 "Tokens that the daemon can take back.")
 (defvar parakeet-live--socket nil)
 (defvar parakeet-live--timer nil)
 (defvar parakeet-live--state "offline")
 (defvar parakeet-live--mine nil "Non-nil while a dictation started here is running.")
 (defvar parakeet-live--buffer nil "The buffer in which dictation began.")
-(defvar parakeet-live--tick nil "That buffer's tick after this utterance's latest insertion.")
-(defvar parakeet-live--held "" "A full stop that is inserted only if more words follow.")
+(defvar parakeet-live--tick nil "That buffer's tick after this dictation's latest change.")
+(defvar parakeet-live--step nil "The utterance that began the latest undo step.")
+(defvar parakeet-live--pieces nil "The inserted tokens, the latest first.")
 (defvar parakeet-live--overlay nil)
-
-;;;; Fitting text to its surroundings, by the rules in docs/editors.md
-
-(defun parakeet-live--fit-capital (text before)
-  "Return TEXT with its first letter in the case that suits BEFORE."
-  (let ((word (and (string-match "\\` ?\\([[:alpha:]][[:alnum:]]*\\)" text) (match-string 1 text)))
-        (at (if (string-prefix-p " " text) 1 0)))
-    (if (or (not word) (string-match-p "\\`I\\'\\|.[[:upper:]]" word))
-        text
-      (let ((change (cond ((or (not (string-match-p "[[:alpha:]]" before))
-                               (string-match-p "[.!?…][]\"'”’)*_]*[ \t]*\\'\\|[\"“«]\\'" before))
-                           #'upcase)
-                          ((save-excursion ; A name is a word that has its capital in mid-sentence elsewhere.
-                             (goto-char (point-min))
-                             (re-search-forward (concat "[[:lower:],] " word "\\(?:[^[:alnum:]]\\|\\'\\)") nil t))
-                           #'identity)
-                          (t #'downcase))))
-        (concat (substring text 0 at) (funcall change (substring text at (1+ at))) (substring text (1+ at)))))))
-
-(defun parakeet-live--fit (spoken)
-  "Fit SPOKEN to the text around point.
-Return the text to put before point, the gap to put after it,
-and a full stop held for the next piece."
-  (let* ((case-fold-search nil)
-         (text (concat parakeet-live--held spoken))
-         (before (buffer-substring-no-properties (line-beginning-position) (point)))
-         (opens-quote (string-match-p "\\(?:\\`\\|[ \t([{=]\\)[\"'`]\\'" before))
-         (held ""))
-    (unless parakeet-live--tick
-      (setq text (parakeet-live--fit-capital text (if opens-quote before (string-remove-suffix "\"" before)))))
-    (when (or opens-quote (string-match-p "\\(?:\\`\\|[ \t([{“‘«]\\)\\'" before))
-      (setq text (string-remove-prefix " " text)))
-    (when (and (looking-at-p "[ \t]*[[:lower:].,;:!?]") (string-match-p "\\(?:\\`\\|[^.]\\)\\.\\'" text))
-      (setq text (substring text 0 -1) held "."))
-    (list text (if (and (looking-at-p "[[:alnum:]]") (string-match-p "[^ \n]\\'" text)) " " "") held)))
 
 ;;;; Writing
 
-(defun parakeet-live--insert (spoken)
-  "Insert SPOKEN at point, in one undo step with the rest of its utterance."
-  (pcase-let ((`(,text ,gap ,held) (parakeet-live--fit spoken)))
-    (setq parakeet-live--held held)
-    (unless (string-empty-p text)
-      (cond ((not (eql parakeet-live--tick (buffer-chars-modified-tick))) (undo-boundary))
-            ((and (consp buffer-undo-list) (not (car buffer-undo-list))) (pop buffer-undo-list)))
-      (insert text gap)
-      (backward-char (length gap))
-      (setq parakeet-live--tick (buffer-chars-modified-tick)))))
+(cl-defstruct (parakeet-live--piece (:constructor parakeet-live--piece (utterance text length start end)))
+  "A token in the buffer.  LENGTH is that of its utterance's text so far."
+  utterance text length start end)
+
+(defun parakeet-live--around ()
+  "Return the text around point, as fields of a command."
+  (cl-flet ((text (distance)
+              (replace-regexp-in-string ; JSON has no raw bytes.
+               "[^\1-\ud7ff\ue000-\U0010ffff]" "\ufffd"
+               (string-to-multibyte
+                (buffer-substring-no-properties (point) (max (point-min) (min (point-max) (+ (point) distance))))))))
+    (list :before (text (- parakeet-live--context)) :after (text parakeet-live--context))))
+
+(defun parakeet-live--insert (text utterance)
+  "Insert TEXT at point.  An undo step begins at the first whole word of UTTERANCE."
+  (cond ((or (not (eql parakeet-live--tick (buffer-chars-modified-tick)))
+             (and (not (eql utterance parakeet-live--step)) (string-match-p "\\`\\(?: .\\|\n\\)" text)))
+         (undo-boundary)
+         (setq parakeet-live--step utterance))
+        ((and (consp buffer-undo-list) (not (car buffer-undo-list))) (pop buffer-undo-list)))
+  (let* ((start (point))
+         (last (car parakeet-live--pieces))
+         (length (if (and last (eql utterance (parakeet-live--piece-utterance last)))
+                     (parakeet-live--piece-length last)
+                   0)))
+    (insert text)
+    (cl-incf length (length (if (zerop length) (string-trim-left text " +") text)))
+    (push (parakeet-live--piece utterance text length (copy-marker start t) (point-marker)) parakeet-live--pieces)
+    (when-let* ((oldest (nthcdr parakeet-live--kept parakeet-live--pieces)))
+      (setcdr oldest nil)))
+  (setq parakeet-live--tick (buffer-chars-modified-tick)))
+
+(defun parakeet-live--take-back (utterance keep)
+  "Take all after the first KEEP characters of UTTERANCE from the pieces.
+Return the regions that they fill, or t if one is not as it was inserted."
+  (let (regions changed)
+    (while (when-let* ((piece (car parakeet-live--pieces)))
+             (pcase-let* (((cl-struct parakeet-live--piece (utterance its) text length start end) piece)
+                          (kept (if (and (= its utterance) (> keep 0)) (max 0 (- (length text) (- length keep))) 0)))
+               (when (and (>= its utterance) (< kept (length text)))
+                 (unless (and (<= start end) (equal text (buffer-substring-no-properties start end)))
+                   (setq changed t))
+                 (let ((cut (copy-marker (+ start kept))))
+                   (push (cons cut end) regions)
+                   (pop parakeet-live--pieces)
+                   (when (> kept 0)
+                     (push (parakeet-live--piece its (substring text 0 kept) keep start cut) parakeet-live--pieces)))
+                 t))))
+    (or changed regions)))
+
+(defun parakeet-live--erase (utterance keep)
+  "Delete what follows the first KEEP characters of UTTERANCE."
+  (save-restriction
+    (widen)
+    (let ((regions (parakeet-live--take-back utterance keep)))
+      (if (eq regions t)
+          (message "parakeet-live: the text has been edited, so it was not erased")
+        (undo-boundary)
+        (pcase-dolist (`(,start . ,end) regions)
+          (delete-region start end))
+        (undo-boundary)))))
 
 (defun parakeet-live--show-draft (draft)
   "Show DRAFT at point, in place of the previous one."
   (when parakeet-live--overlay
     (delete-overlay parakeet-live--overlay))
   (unless (string-empty-p draft)
-    (pcase-let* ((`(,text ,gap ,_) (parakeet-live--fit draft))
-                 (ghost (propertize (concat text gap) 'face 'parakeet-live-draft)))
-      (put-text-property 0 (min 1 (length ghost)) 'cursor t ghost)
+    (let ((ghost (propertize draft 'face 'parakeet-live-draft)))
+      (put-text-property 0 1 'cursor t ghost)
       (setq parakeet-live--overlay (make-overlay (point) (point) nil t t))
       (overlay-put parakeet-live--overlay 'after-string ghost))))
 
 (defun parakeet-live--end-utterance ()
   "Clear the draft and close the undo step."
   (parakeet-live--show-draft "")
-  (when (and parakeet-live--tick (buffer-live-p parakeet-live--buffer))
-    (with-current-buffer parakeet-live--buffer (undo-boundary)))
-  (setq parakeet-live--tick nil parakeet-live--held ""))
+  (when (buffer-live-p parakeet-live--buffer)
+    (with-current-buffer parakeet-live--buffer
+      (when (eql parakeet-live--tick (buffer-chars-modified-tick))
+        (undo-boundary)))))
 
-(defun parakeet-live--write (tokens draft)
-  "Insert TOKENS and show DRAFT in the buffer where dictation began."
+(defun parakeet-live--write (event)
+  "Apply EVENT, a partial or an erase, to the buffer where dictation began."
   (condition-case failure
       (with-selected-window (or (get-buffer-window parakeet-live--buffer t) (selected-window))
         (with-current-buffer parakeet-live--buffer
-          (when (> (length tokens) 0)
-            (parakeet-live--insert (mapconcat (lambda (token) (alist-get 'text token)) tokens "")))
-          (parakeet-live--show-draft draft)))
+          (let-alist event
+            (if (equal .type "erase")
+                (parakeet-live--erase .utterance .keep)
+              (mapc (lambda (token) (parakeet-live--insert (alist-get 'text token) .utterance)) .tokens)
+              (parakeet-live--show-draft .draft)))))
     (error (parakeet-live--end-utterance)
            (setq parakeet-live--buffer nil)
            (parakeet-live--send '(:type "stop"))
@@ -123,6 +145,8 @@ and a full stop held for the next piece."
   "Note that the daemon is in STATE, for OWNER."
   (when (and parakeet-live--mine (equal state "offline"))
     (message "parakeet-live: the daemon went away during dictation"))
+  (unless (or (parakeet-live--running-p) (member state '("idle" "offline")))
+    (setq parakeet-live--pieces nil parakeet-live--tick nil))
   (setq parakeet-live--state state
         parakeet-live--mine (and (parakeet-live--running-p) (equal owner parakeet-live--owner)))
   (unless parakeet-live--mine
@@ -131,15 +155,16 @@ and a full stop held for the next piece."
 
 (defun parakeet-live--handle (_socket frame)
   "Act on the event in FRAME."
-  (let-alist (json-parse-string (websocket-frame-text frame) :object-type 'alist)
-    (let ((ours (and parakeet-live--buffer (equal .owner parakeet-live--owner))))
-      (pcase .type
-        ("state" (parakeet-live--set-state .state .owner))
-        ("partial" (when ours (parakeet-live--write .tokens .draft)))
-        ("final" (when ours (parakeet-live--end-utterance)))
-        ((or "warning" "error")
-         (when (and parakeet-live--buffer (or parakeet-live--mine (not (parakeet-live--running-p))))
-           (message "parakeet-live: %s" .message)))))))
+  (let ((event (json-parse-string (websocket-frame-text frame) :object-type 'alist)))
+    (let-alist event
+      (let ((ours (and parakeet-live--buffer (equal .owner parakeet-live--owner))))
+        (pcase .type
+          ("state" (parakeet-live--set-state .state .owner))
+          ((or "partial" "erase") (when ours (parakeet-live--write event)))
+          ("final" (when ours (parakeet-live--end-utterance)))
+          ((or "warning" "error")
+           (when (and parakeet-live--buffer (or parakeet-live--mine (not (parakeet-live--running-p))))
+             (message "parakeet-live: %s" .message))))))))
 
 (defun parakeet-live--home ()
   "Return the folder that holds daemon.json."
@@ -199,12 +224,17 @@ and a full stop held for the next piece."
   (unless (member parakeet-live--state '("starting" "listening"))
     (barf-if-buffer-read-only)
     (setq parakeet-live--buffer (current-buffer)))
-  (parakeet-live--send `(:type "toggle" :owner ,parakeet-live--owner)))
+  (parakeet-live--send `(:type "toggle" :owner ,parakeet-live--owner ,@(parakeet-live--around))))
 
 (defun parakeet-live-cancel ()
   "Stop dictating and drop the draft."
   (interactive)
   (parakeet-live--send '(:type "cancel")))
+
+(defun parakeet-live-undo ()
+  "Take back the last dictated phrase."
+  (interactive)
+  (parakeet-live--send '(:type "undo")))
 
 (provide 'parakeet-live)
 ;;; parakeet-live.el ends here

@@ -26,15 +26,16 @@ function activate(context) {
   function setState(event) {
     const running = event.state !== "idle" && event.state !== "offline";
     if (mine && event.state === "offline") warn("the daemon went away during dictation.");
+    if (running && (state === "idle" || state === "offline")) writer?.beginDictation();
     state = event.state;
     mine = running && event.owner === owner;
-    if (!mine) writer?.endUtterance();
+    if (!mine) writer?.clearDraft();
     status.text = (LABELS[state] ?? state) + (running && !mine ? " elsewhere" : "");
     vscode.commands.executeCommand("setContext", "parakeetLive.dictating", mine);
   }
 
   function giveUp() {
-    writer?.endUtterance();
+    writer?.clearDraft();
     writer = undefined;
     daemon.send({ type: "stop" });
     warn("the document does not take text. `parakeet-live last` prints what you said.");
@@ -45,10 +46,12 @@ function activate(context) {
     if (!writer) return;
     if (["error", "warning"].includes(event.type) && (mine || state === "idle")) warn(event.message);
     if (event.owner !== owner) return;
-    if (event.type === "final") writer.endUtterance();
+    if (event.type === "final") writer.clearDraft();
+    if (event.type === "erase" && !(await writer.erase(event.utterance, event.keep))) {
+      warn("the text has been edited, so it was not erased.");
+    }
     if (event.type !== "partial") return;
-    const text = event.tokens.map((token) => token.text).join("");
-    if (text && !(await writer.insert(text))) return giveUp();
+    for (const { text } of event.tokens) if (!(await writer.insert(text, event.utterance))) return giveUp();
     writer.showDraft(event.draft);
   }
 
@@ -57,12 +60,14 @@ function activate(context) {
   }
 
   function toggle() {
+    let around;
     if (state !== "starting" && state !== "listening") {
       const editor = vscode.window.activeTextEditor;
       if (!editor) return warn("put the cursor in a text editor first.");
       if (writer?.document !== editor.document) writer = new Writer(editor, ghost);
+      around = writer.around();
     }
-    send({ type: "toggle", owner });
+    send({ type: "toggle", owner, ...around });
   }
 
   let queue = Promise.resolve(); // Edits are asynchronous, and must land in the order of the events.
@@ -75,6 +80,8 @@ function activate(context) {
     status,
     vscode.commands.registerCommand("parakeet-live.toggle", toggle),
     vscode.commands.registerCommand("parakeet-live.cancel", () => send({ type: "cancel" })),
+    vscode.commands.registerCommand("parakeet-live.undo", () => send({ type: "undo" })),
+    vscode.workspace.onDidChangeTextDocument((event) => writer?.follow(event)),
   );
 }
 

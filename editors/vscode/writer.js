@@ -1,7 +1,8 @@
 // Writes one dictation into the document in which it began, at that document's cursor.
 const vscode = require("vscode");
-const { fit } = require("./fit");
+const { Pieces } = require("./pieces");
 
+const CONTEXT = 1000; // characters that the daemon gets from each side of the cursor
 const EDIT_ATTEMPTS = 20; // An edit is refused when the user types at the same moment.
 
 class Writer {
@@ -9,7 +10,16 @@ class Writer {
     this.document = editor.document;
     this.position = editor.selection.end;
     this.ghost = ghost;
-    this.endUtterance();
+    this.beginDictation();
+  }
+
+  beginDictation() {
+    this.version = undefined; // of the document, after this dictation's latest edit
+    this.pieces = new Pieces(this.document);
+  }
+
+  follow({ document, contentChanges }) {
+    if (document === this.document) for (const change of contentChanges) this.pieces.follow(change);
   }
 
   /** The editor that shows the document, if any does. */
@@ -20,53 +30,77 @@ class Writer {
     return editor;
   }
 
-  fitted(text) {
-    const line = this.document.lineAt(this.position).text;
-    return fit(this.held + text, {
-      before: line.slice(0, this.position.character),
-      after: line.slice(this.position.character),
-      document: () => this.document.getText(),
-      first: this.version === undefined,
-    });
+  around() {
+    this.locate();
+    const offset = this.document.offsetAt(this.position);
+    const text = (distance) => {
+      const range = new vscode.Range(this.position, this.document.positionAt(Math.max(0, offset + distance)));
+      return this.document.getText(range).toWellFormed();
+    };
+    return { before: text(-CONTEXT), after: text(CONTEXT) };
   }
 
   /** Returns false when the document does not take the text. */
-  async insert(spoken) {
+  async insert(text, utterance) {
     for (let attempt = 0; attempt < EDIT_ATTEMPTS && !this.document.isClosed; attempt++) {
       const editor = this.locate();
-      const { text, gap, held } = this.fitted(spoken);
-      if (text && !(await this.edit(editor, text, gap))) continue;
-      this.held = held;
+      const at = this.position;
+      const start = this.document.offsetAt(at);
+      // An undo step begins at an utterance's first whole word, so that a closing mark stays with its sentence.
+      const joins = this.version === this.document.version && (utterance === this.step || !/^( .|\n)/.test(text));
+      if (!(await this.edit(editor, [new vscode.Range(at, at)], text, !joins))) continue;
+      if (!joins) this.step = utterance;
+      this.pieces.add(text, utterance, start);
+      this.moveCursor(editor, at, text);
       return true;
     }
     return false;
   }
 
-  async edit(editor, text, gap) {
-    const at = this.position;
+  /** Returns false, and changes nothing, if the text is not as it was inserted. */
+  async erase(utterance, keep) {
+    let taken, erased;
+    for (let attempt = 0; attempt < EDIT_ATTEMPTS && !erased; attempt++) {
+      taken = this.pieces.after(utterance, keep);
+      if (!taken.length) return true;
+      const ranges = taken.map((piece) => this.pieces.range(piece));
+      if (this.document.isClosed || ranges.includes(undefined)) break;
+      const editor = this.locate();
+      const offset = this.document.offsetAt(this.position);
+      const size = this.document.getText().length;
+      erased = await this.edit(editor, ranges, "", true);
+      if (erased && !editor) this.position = this.document.positionAt(offset - size + this.document.getText().length);
+    }
+    this.pieces.drop(taken);
+    return erased;
+  }
+
+  async edit(editor, ranges, text, undoStopBefore) {
     if (editor) {
-      const undoStops = { undoStopBefore: this.version !== this.document.version, undoStopAfter: false };
-      if (!(await editor.edit((builder) => builder.insert(at, text + gap), undoStops))) return false;
+      const build = (builder) => ranges.forEach((range) => (text ? builder.insert(range.start, text) : builder.delete(range)));
+      if (!(await editor.edit(build, { undoStopBefore, undoStopAfter: false }))) return false;
     } else {
       const edit = new vscode.WorkspaceEdit();
-      edit.insert(this.document.uri, at, text + gap);
+      for (const range of ranges) edit.replace(this.document.uri, range, text);
       if (!(await vscode.workspace.applyEdit(edit))) return false;
     }
     this.version = this.document.version;
+    return true;
+  }
+
+  moveCursor(editor, at, text) {
     const lines = text.split("\n");
     const start = lines.length > 1 ? new vscode.Position(at.line + lines.length - 1, 0) : at;
     this.position = start.translate(0, lines.at(-1).length);
     const cursor = new vscode.Selection(this.position, this.position);
-    if (editor && (gap || !editor.selection.isEmpty)) editor.selection = cursor;
+    if (editor && !editor.selection.isEmpty) editor.selection = cursor;
     editor?.revealRange(cursor);
-    return true;
   }
 
   showDraft(draft) {
     const editor = this.locate();
-    const { text, gap } = this.fitted(draft);
     // A decoration has one line, and collapses ordinary spaces.
-    const contentText = (text + gap).replaceAll("\n", "⏎").replaceAll(" ", "\u00a0");
+    const contentText = draft.replaceAll("\n", "⏎").replaceAll(" ", "\u00a0");
     const range = new vscode.Range(this.position, this.position);
     this.clearDraft();
     if (draft) editor?.setDecorations(this.ghost, [{ range, renderOptions: { after: { contentText } } }]);
@@ -74,12 +108,6 @@ class Writer {
 
   clearDraft() {
     for (const editor of vscode.window.visibleTextEditors) editor.setDecorations(this.ghost, []);
-  }
-
-  endUtterance() {
-    this.version = undefined; // of the document, after this utterance's latest edit
-    this.held = "";
-    this.clearDraft();
   }
 }
 

@@ -38,7 +38,7 @@ def environment(folder, daemon_home):
     """A new user's, with nothing set up: the daemon's files appear where the daemon itself would put them."""
     inherited = {name: value for name, value in os.environ.items() if not name.startswith(("XDG_", "PARAKEET_"))}
     env = inherited | {"HOME": str(folder), "LC_ALL": "C.UTF-8"}
-    ask = "from parakeet_live.daemon import paths; print(paths.address_file().parent, end='')"
+    ask = "from parakeet_live.daemon.storage import paths; print(paths.address_file().parent, end='')"
     usual = Path(run(sys.executable, "-c", ask, env=env))
     usual.parent.mkdir(parents=True, exist_ok=True)
     usual.symlink_to(daemon_home)
@@ -93,6 +93,12 @@ class Neovim:
     def undo(self):
         self.keys("<Esc>u")
 
+    def undo_phrase(self):
+        self.keys("<Cmd>ParakeetUndo<CR>")
+
+    def backspace(self):
+        self.keys("<BS>")
+
     def leave(self):
         self.keys("<Esc>:hide enew<CR>")
 
@@ -104,7 +110,7 @@ class Neovim:
 
     def draft(self):
         marks = self.lua("vim.api.nvim_buf_get_extmarks(0, -1, 0, -1, {details = true})")
-        return "".join(text for *_, details in marks for text, _ in details["virt_text"])
+        return "".join(text for *_, details in marks for text, _ in details.get("virt_text", ()))
 
     def status(self):
         return re.search(
@@ -159,6 +165,12 @@ class Emacs:
 
     def undo(self):
         self.lisp("(let ((last-command nil)) (undo-boundary) (undo-only) (undo-boundary))")
+
+    def undo_phrase(self):
+        self.lisp("(call-interactively 'parakeet-live-undo)")
+
+    def backspace(self):
+        self.keys("DEL")
 
     def leave(self):
         self.lisp('(switch-to-buffer (generate-new-buffer "other"))')
@@ -221,12 +233,15 @@ class VSCode:
             self.new_tab()
             yield self
 
+    def command(self, title):
+        self.page.keyboard.press("F1")
+        self.page.locator(".quick-input-box input").fill(f">{title}")
+        self.page.locator(".quick-input-list").get_by_text(title).first.click()
+
     def new_tab(self):
         tabs = self.page.locator(".tabs-container .tab")
         count = tabs.count()
-        self.page.keyboard.press("F1")
-        self.page.locator(".quick-input-box input").fill(">File: New Untitled Text File")
-        self.page.locator(".quick-input-list").get_by_text("File: New Untitled Text File").first.click()
+        self.command("File: New Untitled Text File")
         settles(tabs.count, count + 1)
         self.page.locator(".editor-instance .monaco-editor.focused").wait_for()
 
@@ -247,6 +262,12 @@ class VSCode:
 
     def undo(self):
         self.page.keyboard.press("ControlOrMeta+z")
+
+    def undo_phrase(self):
+        self.command("Parakeet Live: Undo Last Phrase")
+
+    def backspace(self):
+        self.page.keyboard.press("Backspace")
 
     def leave(self):
         self.new_tab()

@@ -42,18 +42,22 @@ class ScriptedDaemon:
             socket.send(json.dumps({"type": type, "owner": self.owner, **fields}, ensure_ascii=False))
 
     def begin(self, owner):
-        self.owner = owner
+        self.owner, self.utterance = owner, 0
         self.send("state", state="starting")
         self.send("state", state="listening")
 
-    def commit(self, text, draft=""):
-        tokens = [{"text": text, "start": 0, "end": 1, "confidence": 1}] if text else []
-        self.send("partial", utterance=1, tokens=tokens, draft=draft)
+    def commit(self, *texts, draft=""):
+        tokens = [{"text": text, "start": 0, "end": 1, "confidence": 1} for text in texts]
+        self.send("partial", utterance=self.utterance, tokens=tokens, draft=draft)
 
     def say(self, *pieces):
         for piece in pieces:
             self.commit(piece)
-        self.send("final", utterance=1, text="".join(pieces).strip(), words=[])
+        self.send("final", utterance=self.utterance, text="".join(pieces).strip(" "), words=[])
+        self.utterance += 1
+
+    def erase(self, utterance, keep, **fields):
+        self.send("erase", utterance=utterance, keep=keep, **fields)
 
     def end(self):
         self.owner = None

@@ -46,6 +46,7 @@ def dictate(editor, script, text):
     assert command["type"] == "toggle"
     script.begin(command["owner"])
     settles(editor.status, "listening")
+    return command
 
 
 class TestScripted:
@@ -64,43 +65,79 @@ class TestScripted:
     @pytest.mark.parametrize(
         ("around", "pieces", "expected"),
         [
-            ("|", [" hello", " there", "."], "Hello there."),
-            ("Open it.|", [" close", " it."], "Open it. Close it."),
-            ("Open it. |", [" Close it."], "Open it. Close it."),
-            ('He said "go."|', [" then", " left."], 'He said "go." Then left.'),
-            ("and then|", [" We", " left."], "and then we left."),
-            ("and then|", [" I'm", " off."], "and then I'm off."),
-            ("and then|", [" NASA", " called."], "and then NASA called."),
-            ("ask Zoë and|", [" Zoë", " knows."], "ask Zoë and Zoë knows."),
-            ("# |", [" iPhone", " notes"], "# iPhone notes"),
-            ("// |", [" ärger", " 😀"], "// Ärger 😀"),
-            ("😀 и тогда|", [" Мы", " ушли."], "😀 и тогда мы ушли."),
-            ("a |house", [" Big", " red", "."], "a big red house"),
-            ("see |, then go", [" Mr.", " Li", "."], "see mr. Li, then go"),
-            ("One. |Three.", [" Two."], "One. Two. Three."),
-            ("call (|)", [" Me", " later"], "call (me later)"),
-            ('say "|"', [" hello"], 'say "Hello"'),
-            ("well|", [",", " no"], "well, no"),
-            ("|", [" One.", "\n", " Two.", "\n\n", "Three."], "One.\nTwo.\n\nThree."),
-            ("|", [" Use <Esc>:q! %s \\n ${1} (x)"], "Use <Esc>:q! %s \\n ${1} (x)"),
+            ("|", ["hello", " There", "."], "hello There."),
+            ("😀 и тогда|", [" мы", " ушли."], "😀 и тогда мы ушли."),
+            ("One.\na |house", ["big", " red", " "], "One.\na big red house"),
+            ("|", ["One.", "\n", "Two.", "\n\n", "Three."], "One.\nTwo.\n\nThree."),
+            ("|", ["Use <Esc>:q! %s \\n ${1} (x)"], "Use <Esc>:q! %s \\n ${1} (x)"),
         ],
     )
-    def test_text_fits_its_surroundings(self, editor, script, around, pieces, expected):
-        dictate(editor, script, around)
+    def test_the_daemon_gets_the_text_around_the_cursor_and_tokens_go_in_unchanged(
+        self, editor, script, around, pieces, expected
+    ):
+        command = dictate(editor, script, around)
+        assert [command["before"], command["after"]] == around.split("|")
         script.say(*pieces)
+        settles(editor.text, expected)
+
+    def test_no_more_of_the_document_is_sent_than_the_daemon_takes(self, editor, script):
+        command = dictate(editor, script, "é" * 1100 + "!|")
+        assert command["before"] == "é" * 999 + "!"
+
+    def test_erase_counts_code_points_and_reaches_across_utterances_and_lines(self, editor, script):
+        dictate(editor, script, "So|, then")
+        script.say(" 😀 e\u0301té", " twenty")
+        script.say(".", "\n", "Next")
+        script.say(" one")
+        settles(editor.text, "So 😀 e\u0301té twenty.\nNext one, then")
+        for (utterance, keep), left in {(1, 1): " 😀 e\u0301té twenty.", (0, 9): " 😀 e\u0301té tw"}.items():
+            script.erase(utterance, keep)
+            settles(editor.text, f"So{left}, then")
+        script.erase(0, 6)
+        script.say(" 25")
+        settles(editor.text, "So 😀 e\u0301té 25, then")
+        script.erase(0, 0)
+        settles(editor.text, "So, then")
+
+    def test_the_last_dictation_can_be_undone_after_its_end_and_typing_stays(self, editor, script):
+        owner = dictate(editor, script, "|")["owner"]
+        script.say("Old.")
+        script.end()
+        script.begin(owner)
+        script.say(" One.")
+        script.say(" Two.")
         script.end()
         settles(editor.status, "idle")
-        settles(editor.text, expected)
+        settles(editor.text, "Old. One. Two.")
+        editor.type("x")
+        editor.undo_phrase()
+        assert script.commands.get(timeout=60) == {"type": "undo"}
+        script.erase(0, 0, owner="another editor")
+        script.erase(0, 4, owner=owner)
+        settles(editor.text, "Old. One.x")
+        script.erase(0, 0, owner=owner)
+        settles(editor.text, "Old.x")
+
+    def test_text_that_was_edited_is_not_erased(self, editor, script):
+        dictate(editor, script, "|")
+        script.say("Keep", " these")
+        settles(editor.text, "Keep these")
+        editor.backspace()
+        editor.type("is")
+        settles(editor.text, "Keep thesis")
+        script.erase(0, 0)
+        settles(editor.messages, lambda text: "was not erased" in text)
+        assert editor.text() == "Keep thesis"
 
     def test_the_draft_is_ghost_text_until_it_is_committed(self, editor, script):
         dictate(editor, script, "so|")
-        script.commit("", draft=" Hello word")
+        script.commit(draft=" hello word")
         settles(editor.draft, " hello word")
         assert editor.text() == "so"
-        script.commit(" Hello", draft=" world")
+        script.commit(" hello", draft=" world")
         settles(editor.draft, " world")
         settles(editor.text, "so hello")
-        script.send("final", utterance=1, text="Hello", words=[])
+        script.say()
         settles(editor.draft, "")
         assert editor.text() == "so hello"
 
@@ -110,8 +147,9 @@ class TestScripted:
         settles(editor.text, "Typed.")
         script.commit(" One")
         settles(editor.text, "Typed. One")
-        script.say(" two", ".")
-        script.say(" Three", " four.")
+        script.say(" two")
+        script.say(".", " Three", " four")
+        script.say(".")
         script.end()
         settles(editor.status, "idle")
         editor.type("x")
@@ -133,7 +171,9 @@ class TestScripted:
         dictate(editor, script, "First.|")
         editor.leave()
         settles(editor.text, "")
-        script.say(" Second", " one.")
+        script.say(" Second", " try")
+        script.erase(0, 6)
+        script.say(" one.")
         script.end()
         settles(editor.status, "idle")
         assert editor.text() == ""
@@ -145,7 +185,7 @@ class TestScripted:
         assert all(socket.ping().wait(60) for socket in list(script.sockets))
         script.send("novelty", padding="é" * 100_000)
         script.send("warning", code="silent", message="the microphone is 100% silent")
-        script.say(" Still here.")
+        script.say("Still here.")
         settles(editor.text, "Still here.")
         settles(editor.messages, lambda text: "the microphone is 100% silent" in text)
 
@@ -154,7 +194,7 @@ def test_losing_the_daemon_clears_the_draft_and_a_new_one_is_found(editor, share
     with ScriptedDaemon(shared_home) as script:
         settles(editor.status, "idle")
         dictate(editor, script, "|")
-        script.commit(" Kept", draft=" lost")
+        script.commit("Kept", draft=" lost")
         settles(editor.draft, " lost")
     settles(editor.status, "offline")
     settles(editor.draft, "")
@@ -164,7 +204,7 @@ def test_losing_the_daemon_clears_the_draft_and_a_new_one_is_found(editor, share
         settles(editor.status, "idle")
         assert editor.text() == "Kept"
         dictate(editor, script, "|")
-        script.say(" Again.")
+        script.say("Again.")
         settles(editor.text, "Again.")
 
 
@@ -175,8 +215,10 @@ def test_neovim_dictates_in_normal_mode_after_the_word_under_the_cursor(open_edi
         nvim.show("café|, then")
         nvim.keys("<Esc>0<F9>")
         script.begin(script.commands.get(timeout=60)["owner"])
-        script.say(" Au", " thé", ".")
-        script.say(" Noir", "\n", " Vert")
+        script.say(" au", " lait")
+        script.erase(0, 2)
+        script.say(" thé")
+        script.say(" noir", "\n", "Vert")
         settles(nvim.text, "café au thé noir\nVert, then")
         nvim.keys("u")
         settles(nvim.text, "café au thé, then")
@@ -204,7 +246,8 @@ def test_speech_reaches_only_the_editor_that_asked_for_it(open_editor, speaking_
         editor.toggle()
         events.until(type="state", state="idle")
     assert words(events.text) == words(speech["fox"].text)
-    settles(editor.text, f"We know that t{events.text[1:]}")
+    settles(editor.text, f"We know that {events.text}")
+    assert events.text.startswith("the ")
     for each in (editor, other):
         settles(each.status, "idle")
         settles(each.draft, "")

@@ -10,7 +10,9 @@ local dictation = require("parakeet-live")
 
 vim.api.nvim_create_user_command("ParakeetToggle", dictation.toggle, { desc = "Start or stop dictation" })
 vim.api.nvim_create_user_command("ParakeetCancel", dictation.cancel, { desc = "Stop dictation and drop the draft" })
+vim.api.nvim_create_user_command("ParakeetUndo", dictation.undo, { desc = "Take back the last dictated phrase" })
 vim.keymap.set({ "n", "i" }, "<Plug>(parakeet-toggle)", dictation.toggle)
+vim.keymap.set({ "n", "i" }, "<Plug>(parakeet-undo)", dictation.undo)
 
 -- A key or a status line that the user has set up is left alone.
 for _, mode in ipairs({ "n", "i" }) do

@@ -21,8 +21,12 @@ local function set_state(event)
   if mine and event.state == "offline" then
     warn("the daemon went away during dictation")
   end
+  local was_running = running()
   state = event.state
   mine = running() and event.owner == owner
+  if writer and running() and not was_running then
+    writer:begin_dictation()
+  end
   if writer and not mine then
     writer:end_utterance()
   end
@@ -30,14 +34,15 @@ local function set_state(event)
 end
 
 local function write(event)
-  local text = table.concat(vim.tbl_map(function(token)
-    return token.text
-  end, event.tokens))
   assert(vim.api.nvim_buf_is_loaded(writer.buffer))
-  if text ~= "" then
-    writer:insert(text)
+  if event.type == "partial" then
+    for _, token in ipairs(event.tokens) do
+      writer:insert(token.text, event.utterance)
+    end
+    writer:show_draft(event.draft)
+  elseif not writer:erase(event.utterance, event.keep) then
+    warn("the text has been edited, so it was not erased")
   end
-  writer:show_draft(event.draft)
 end
 
 local function handle(message)
@@ -52,7 +57,7 @@ local function handle(message)
     end
   elseif event.type == "final" and event.owner == owner then
     writer:end_utterance()
-  elseif event.type == "partial" and event.owner == owner and not pcall(write, event) then
+  elseif (event.type == "partial" or event.type == "erase") and event.owner == owner and not pcall(write, event) then
     writer:end_utterance()
     writer = nil
     send('{"type": "stop"}')
@@ -92,6 +97,7 @@ local function command(message)
 end
 
 function M.toggle()
+  local before, after
   if state ~= "starting" and state ~= "listening" then
     if not vim.bo.modifiable then
       return warn("this buffer cannot be changed")
@@ -99,12 +105,17 @@ function M.toggle()
     if not writer or writer.buffer ~= vim.api.nvim_get_current_buf() then
       writer = Writer.new()
     end
+    before, after = writer:around()
   end
-  command({ type = "toggle", owner = owner })
+  command({ type = "toggle", owner = owner, before = before, after = after })
 end
 
 function M.cancel()
   command({ type = "cancel" })
+end
+
+function M.undo()
+  command({ type = "undo" })
 end
 
 --- For a status line.

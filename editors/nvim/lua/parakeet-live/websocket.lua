@@ -1,13 +1,15 @@
 -- As much of a websocket client (RFC 6455) as the daemon needs: text, ping and close, over plain TCP. Neovim has none.
 local TEXT, CLOSE, PING, PONG = 1, 8, 9, 10
 
---- A client's frame. Commands and pongs are all under 126 bytes.
+--- A client's frame. Commands and pongs are all under 64 KiB.
 local function frame(opcode, payload)
   local mask = assert(vim.uv.random(4))
   local masked = payload:gsub("()(.)", function(index, byte)
     return string.char(bit.bxor(byte:byte(), mask:byte((index - 1) % 4 + 1)))
   end)
-  return string.char(0x80 + opcode, 0x80 + #payload) .. mask .. masked
+  local size = #payload
+  local length = size < 126 and string.char(0x80 + size) or string.char(0x80 + 126, math.floor(size / 256), size % 256)
+  return string.char(0x80 + opcode) .. length .. mask .. masked
 end
 
 --- Returns the first frame's opcode and payload, and the bytes after it; nothing while it is incomplete.

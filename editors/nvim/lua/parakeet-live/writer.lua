@@ -1,15 +1,23 @@
 -- Writes one dictation into the buffer in which it began, at that buffer's cursor.
-local fit = require("parakeet-live.fit")
+local Pieces = require("parakeet-live.pieces")
 local api = vim.api
 local namespace = api.nvim_create_namespace("parakeet-live")
+
+local CONTEXT = 1000 -- characters that the daemon gets from each side of the cursor
 
 local Writer = {}
 Writer.__index = Writer
 
 function Writer.new()
-  local self = setmetatable({ buffer = api.nvim_get_current_buf(), held = "" }, Writer)
+  local self = setmetatable({ buffer = api.nvim_get_current_buf() }, Writer)
+  self.pieces = Pieces.new(self.buffer)
   self:locate()
   return self
+end
+
+function Writer:begin_dictation()
+  self.pieces:clear()
+  self.version = nil -- of the buffer, after this dictation's latest change
 end
 
 --- Whether the cursor is between characters, as in Insert mode, and not on one.
@@ -43,11 +51,23 @@ function Writer:untouched()
   return self.version == vim.b[self.buffer].changedtick
 end
 
-function Writer:fitted(text)
-  local line = self:line()
-  return unpack(api.nvim_buf_call(self.buffer, function()
-    return { fit(self.held .. text, line:sub(1, self.column), line:sub(self.column + 1), not self.version) }
-  end))
+--- As code points, which also makes valid UTF-8 of any bytes.
+local function characters(text)
+  return vim.fn.str2list((text:gsub("%z", " ")))
+end
+
+--- The text before the cursor, and the text after it.
+function Writer:around()
+  self:locate()
+  local line, reach = self:line(), 4 * CONTEXT -- in bytes
+  local above = api.nvim_buf_get_lines(self.buffer, math.max(0, self.row - CONTEXT), self.row, false)
+  local below = api.nvim_buf_get_lines(self.buffer, self.row + 1, self.row + 1 + CONTEXT, false)
+  table.insert(above, line:sub(1, self.column))
+  table.insert(below, 1, line:sub(self.column + 1))
+  local before = characters(table.concat(above, "\n"):sub(-reach))
+  local after = characters(table.concat(below, "\n"):sub(1, reach))
+  before, after = vim.list_slice(before, math.max(1, #before - CONTEXT + 1)), vim.list_slice(after, 1, CONTEXT)
+  return vim.fn.list2str(before), vim.fn.list2str(after)
 end
 
 function Writer:close_undo_step()
@@ -56,41 +76,58 @@ function Writer:close_undo_step()
   end)
 end
 
-function Writer:insert(spoken)
-  local window = self:locate()
-  local text, gap, held = self:fitted(spoken)
-  self.held = held
-  if text == "" then
-    return
-  end
-  if not self:untouched() then
-    self:close_undo_step()
-  end
-  api.nvim_buf_call(self.buffer, function()
-    if self:untouched() then
-      vim.cmd.undojoin()
-    end
-    local lines = vim.split(text .. gap, "\n")
-    api.nvim_buf_set_text(self.buffer, self.row, self.column, self.row, self.column, lines)
-    self.row, self.column = self.row + #lines - 1, (#lines > 1 and 0 or self.column) + #lines[#lines] - #gap
-  end)
+--- Puts the window's cursor where the next text goes.
+function Writer:changed(window)
   self.version = vim.b[self.buffer].changedtick
   if window then
-    local last_character = vim.fn.matchstr(text:match("[^\n]*$"), ".$")
+    local last_character = vim.fn.matchstr(self:line():sub(1, self.column), ".$")
     api.nvim_win_set_cursor(window, { self.row + 1, self.column - (between(window) and 0 or #last_character) })
     self.cursor = api.nvim_win_get_cursor(window)
   end
+end
+
+--- An undo step begins at an utterance's first whole word, so that a closing mark stays with its sentence.
+function Writer:insert(text, utterance)
+  local window = self:locate()
+  local joins = self:untouched() and (utterance == self.step or not (text:find("^ .") or text:find("^\n")))
+  if not joins then
+    self:close_undo_step()
+    self.step = utterance
+  end
+  local row, column, lines = self.row, self.column, vim.split(text, "\n")
+  api.nvim_buf_call(self.buffer, function()
+    if joins then
+      vim.cmd.undojoin()
+    end
+    api.nvim_buf_set_text(self.buffer, row, column, row, column, lines)
+  end)
+  self.row, self.column = self.pieces:add(text, utterance, row, column)
+  self:changed(window)
+end
+
+--- Returns false, and changes nothing, if the text is not as it was inserted.
+function Writer:erase(utterance, keep)
+  local window = self:locate()
+  local place = api.nvim_buf_set_extmark(self.buffer, namespace, self.row, self.column, {})
+  self:close_undo_step()
+  local erased = self.pieces:erase(utterance, keep)
+  self:close_undo_step()
+  self.row, self.column = unpack(api.nvim_buf_get_extmark_by_id(self.buffer, namespace, place, {}))
+  api.nvim_buf_del_extmark(self.buffer, namespace, place)
+  if erased then
+    self:changed(window)
+  end
+  return erased
 end
 
 function Writer:show_draft(draft)
   api.nvim_buf_clear_namespace(self.buffer, namespace, 0, -1)
   if draft ~= "" then
     self:locate()
-    local text, gap = self:fitted(draft)
     -- Set here because a change of colour scheme clears it. Comment has no colour without 'termguicolors'.
     api.nvim_set_hl(0, "ParakeetDraft", { fg = "Gray", ctermfg = 244, italic = true, default = true })
     api.nvim_buf_set_extmark(self.buffer, namespace, self.row, self.column, {
-      virt_text = { { (text .. gap):gsub("\n", "⏎"), "ParakeetDraft" } },
+      virt_text = { { draft:gsub("\n", "⏎"), "ParakeetDraft" } },
       virt_text_pos = "inline",
     })
   end
@@ -103,7 +140,6 @@ function Writer:end_utterance()
       self:close_undo_step()
     end
   end
-  self.version, self.held = nil, ""
 end
 
 return Writer
