@@ -92,6 +92,31 @@ def test_markup_among_the_words_stays_text(captioner, page):
     assert page.locator("img, b").count() == 0
 
 
+@pytest.mark.parametrize("flag", ["--url", "--overlay"])
+def test_a_closing_mark_joins_its_line_and_erased_text_goes(captioner, page, flag):
+    sockets = scripted(page, address(captioner, flag))
+
+    def send(type, **fields):
+        sockets[-1].send(json.dumps({"type": type, **fields}))
+
+    lines = page.locator("#log p")
+    send("final", utterance=0, text="Old")
+    expect(lines).to_have_text(["Old"])
+    sockets[0].close()
+    while len(sockets) < 2:
+        page.wait_for_timeout(50)
+    send("state", state="listening", verbatim=True)
+    send("final", utterance=0, text="😀 One")
+    send("partial", tokens=[{"text": "."}, {"text": " Two"}], draft=" thr")
+    expect(page.locator("#open")).to_have_text("Two thr")
+    for utterance, text in enumerate([". Two three", "?", ".NET"], 1):
+        send("final", utterance=utterance, text=text)
+    expect(lines).to_have_text(["Old", "😀 One.", "Two three?", ".NET"])
+    for utterance, keep, left in [(1, 5, ["😀 One.", "Two"]), (1, 1, ["😀 One."]), (0, 3, ["😀 O"]), (0, 0, [])]:
+        send("erase", utterance=utterance, keep=keep)
+        expect(lines).to_have_text(["Old", *left])
+
+
 def test_the_draft_is_dimmed_and_committed_words_outlive_the_connection(captioner, page):
     sockets = scripted(page, address(captioner))
     sockets[0].send('{"type": "partial", "tokens": [{"text": " <i>Sure"}], "draft": " <u>maybe"}')
