@@ -32,7 +32,7 @@ class Pieces {
 
   /** The pieces that reach past the first `keep` characters of an utterance, each with the text that stays of it. */
   after(utterance, keep) {
-    const past = (piece) => piece.utterance > utterance || (piece.utterance === utterance && (!keep || piece.length > keep));
+    const past = (piece) => (piece.utterance === utterance && keep ? piece.length > keep : piece.utterance >= utterance);
     return this.list.filter(past).map((piece) => {
       const kept = piece.utterance === utterance && keep ? [...piece.text].slice(0, keep - piece.length).join("") : "";
       return { ...piece, kept };

@@ -77,7 +77,7 @@ class Writer {
 
   async edit(editor, ranges, text, undoStopBefore) {
     if (editor) {
-      const build = (builder) => ranges.forEach((range) => (text ? builder.insert(range.start, text) : builder.delete(range)));
+      const build = (edit) => ranges.forEach((range) => (text ? edit.insert(range.start, text) : edit.delete(range)));
       if (!(await editor.edit(build, { undoStopBefore, undoStopAfter: false }))) return false;
     } else {
       const edit = new vscode.WorkspaceEdit();

@@ -31,7 +31,8 @@ function Pieces:add(text, utterance, row, column)
   local length = last and last.utterance == utterance and last.length or 0 -- of the utterance's text so far
   length = length + vim.fn.strchars(length == 0 and (text:gsub("^ +", "")) or text)
   local end_row, end_column = end_of(text, row, column)
-  local mark = api.nvim_buf_set_extmark(self.buffer, namespace, row, column, { end_row = end_row, end_col = end_column })
+  local extent = { end_row = end_row, end_col = end_column }
+  local mark = api.nvim_buf_set_extmark(self.buffer, namespace, row, column, extent)
   table.insert(self, { text = text, utterance = utterance, length = length, mark = mark })
   if #self > KEPT then
     api.nvim_buf_del_extmark(self.buffer, namespace, table.remove(self, 1).mark)
@@ -41,7 +42,8 @@ end
 
 --- Its start and end, if it is as it was inserted.
 function Pieces:find(piece)
-  local row, column, mark = unpack(api.nvim_buf_get_extmark_by_id(self.buffer, namespace, piece.mark, { details = true }))
+  local place = api.nvim_buf_get_extmark_by_id(self.buffer, namespace, piece.mark, { details = true })
+  local row, column, mark = unpack(place)
   local found, lines = pcall(function()
     return api.nvim_buf_get_text(self.buffer, row, column, mark.end_row, mark.end_col, {})
   end)
