@@ -69,11 +69,14 @@ class Accessibility:
             if offset < 0:
                 break
             caret = Caret(element, offset, selecting)
-            index = self._bus.ask(*element, f"{_HYPERTEXT}.GetLinkIndex", "i", offset)
-            link = index is not None and index >= 0 and self._bus.ask(*element, f"{_HYPERTEXT}.GetLink", "i", index)
-            if not (element := link and self._bus.ask(*link, "org.a11y.atspi.Hyperlink.GetObject", "i", 0)):
+            if not (element := self._embedded(element, offset)):
                 break
         return caret
+
+    def _embedded(self, element: Element, offset: int) -> Element | None:
+        index = self._bus.ask(*element, f"{_HYPERTEXT}.GetLinkIndex", "i", offset)
+        link = index is not None and index >= 0 and self._bus.ask(*element, f"{_HYPERTEXT}.GetLink", "i", index)
+        return self._bus.ask(*link, "org.a11y.atspi.Hyperlink.GetObject", "i", 0) if link else None
 
     def _catch_up(self) -> None:
         if not self._thread.is_alive() and time.monotonic() - self._tried_at > RETRY_S:
