@@ -21,6 +21,7 @@ class Span:
     start: float
     end: float
     confidence: float
+    speaker: str | None = None  # only in a transcript of several voices
 
 
 @dataclass(frozen=True)

@@ -19,7 +19,7 @@ from parakeet_live.daemon.commands.shared import add_recognition_arguments, add_
 from parakeet_live.daemon.printable import one_line
 from parakeet_live.daemon.storage.text_files import check_output
 from parakeet_live.daemon.terminal.progress import Bar, complain
-from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, transcribe_each
+from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, as_timed_text, transcribe_each
 from parakeet_live.daemon.transcripts.outputs import Output
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import Floats
@@ -33,6 +33,7 @@ DRAFT_EVERY_S = 10
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("audio", nargs="+", metavar="FILE", help="audio or video; - is standard input")
     parser.add_argument("-f", "--format", choices=FORMATS, help="default: the extension of --output, or txt")
+    parser.add_argument("--times", action="store_true", help="in txt, a line for each sentence, after its time")
     where = parser.add_mutually_exclusive_group()
     where.add_argument("-o", "--output", type=Path, metavar="FILE", help="write here in place of standard output")
     where.add_argument("--output-dir", type=Path, metavar="DIR", help="write one file for each, named after it")
@@ -61,7 +62,7 @@ def run(arguments: argparse.Namespace) -> int:
     batch = len(names) > 2 or (_total_s(names) or math.inf) > POLICY.longest_segment_s
     recognizer = load(config.model, config.engine, batch=batch)
     recognizer.check(config.recognition)
-    writer = Writer(names, targets, kind, shared=len(names) > 1 and not arguments.output_dir)
+    writer = Writer(names, targets, kind, shared=len(names) > 1 and not arguments.output_dir, times=arguments.times)
     with _keeping(writer), Bar("Transcribing", lambda: _total_s(names)) as bar:
         recordings = (_blocks(name, arguments.channel, writer.warnings[at].append) for at, name in enumerate(names))
         settings = config.recognition, config.style or "written", config.text
@@ -74,10 +75,11 @@ def run(arguments: argparse.Namespace) -> int:
 class Writer:
     """Takes the recordings' transcripts in order. `shared` says that several go to one place."""
 
-    def __init__(self, names: list[str], targets: list[Path | None], kind: str, shared: bool) -> None:
+    def __init__(self, names: list[str], targets: list[Path | None], kind: str, shared: bool, times: bool) -> None:
         self.status = 0
         self.warnings: list[list[str]] = [[] for _ in names]  # from decoding each
         self._names, self._kind, self._shared = names, kind, shared
+        self._times = times and kind == "txt"
         outputs = {target: Output(target) for target in targets}
         self._outputs = [outputs[target] for target in targets]
         self._index, self._saved = 0, time.monotonic()
@@ -124,7 +126,8 @@ class Writer:
         name = self._names[self._index]
         if self._kind == "jsonl":
             return as_json(transcript, name, error)
-        return (f"==> {one_line(name)} <==\n" if self._shared else "") + FORMATS[self._kind](transcript, name)
+        text = as_timed_text(transcript) if self._times else FORMATS[self._kind](transcript, name)
+        return (f"==> {one_line(name)} <==\n" if self._shared else "") + text
 
 
 @contextmanager

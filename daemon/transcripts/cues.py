@@ -17,7 +17,13 @@ MARKS = tuple(",;:–—，、；：")
 
 
 def cues(words: Sequence[Span]) -> list[Span]:
-    """In order and never overlapping. A cue's text has a newline between its two lines."""
+    """In order. Only the cues of different speakers overlap. A cue's text has a newline between its two lines."""
+    speakers = dict.fromkeys(word.speaker for word in words)
+    voices = ([word for word in words if word.speaker == speaker] for speaker in speakers)
+    return sorted((cue for voice in voices for cue in _cues(voice)), key=lambda cue: cue.start)
+
+
+def _cues(words: Sequence[Span]) -> list[Span]:
     parts = [part for word in words for part in _narrow(word)]
     groups = [group for sentence in split_sentences(parts) for group in _cut(sentence)]
     spoken = [replace(merged(group), text=_lines(group) or "") for group in groups]
@@ -42,7 +48,10 @@ def _narrow(word: Span) -> list[Span]:
         return [replace(word, text=text)] if text else []
     step = (word.end - word.start) / len(text)
     parts = re.finditer(r".[^，、。！？]{0,9}[，、。！？]?", text)
-    return [Span(p[0], word.start + p.start() * step, word.start + p.end() * step, word.confidence) for p in parts]
+    return [
+        replace(word, text=part[0], start=word.start + part.start() * step, end=word.start + part.end() * step)
+        for part in parts
+    ]
 
 
 def _lines(words: Sequence[Span]) -> str | None:

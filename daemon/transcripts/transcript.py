@@ -3,10 +3,10 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from itertools import pairwise
+from itertools import groupby, pairwise
 from statistics import geometric_mean
 
-from parakeet_live.daemon.printable import printable
+from parakeet_live.daemon.printable import one_line, printable
 from parakeet_live.streaming.events import Event, Notice, Span
 from parakeet_live.streaming.text.utterances import apply_erases
 
@@ -33,6 +33,22 @@ class Transcript:
         words = tuple(replace(word, text=printable(word.text)) for final in finals for word in final.words)
         return cls(printable(join(final.text for final in finals)), words, warnings)
 
+    @classmethod
+    def together(cls, transcripts: Iterable["Transcript"]) -> "Transcript":
+        """Voices on one clock, in order of time. Sentences stay whole where they overlap, and each turn is a line."""
+        parts = list(transcripts)
+        sentences = [sentence for part in parts for sentence in split_sentences(part.words)]
+        words = tuple(word for sentence in sorted(sentences, key=lambda words: words[0].start) for word in sentence)
+        turns = (labelled(merged(list(turn))) for _, turn in groupby(words, lambda word: word.speaker))
+        return cls("\n".join(turns), words, tuple(warning for part in parts for warning in part.warnings))
+
+    def said_by(self, speaker: str) -> "Transcript":
+        """The same, with a label on every word and warning."""
+        speaker = one_line(speaker)
+        words = tuple(replace(word, speaker=speaker) for word in self.words)
+        warnings = tuple(f"{speaker}: {warning}" for warning in self.warnings)
+        return Transcript(self.text and f"{speaker}: {self.text}", words, warnings)
+
     @property
     def sentences(self) -> list[Span]:
         """Each with the span of its words and the geometric mean of their confidences."""
@@ -50,7 +66,11 @@ def join(texts: Iterable[str]) -> str:
 
 def merged(words: Sequence[Span]) -> Span:
     confidence = geometric_mean(max(word.confidence, 1e-6) for word in words)
-    return Span(join(word.text for word in words), words[0].start, words[-1].end, confidence)
+    return Span(join(word.text for word in words), words[0].start, words[-1].end, confidence, words[0].speaker)
+
+
+def labelled(span: Span) -> str:
+    return f"{span.speaker}: {span.text}" if span.speaker else span.text
 
 
 def split_sentences(words: Sequence[Span]) -> list[list[Span]]:
@@ -58,7 +78,8 @@ def split_sentences(words: Sequence[Span]) -> list[list[Span]]:
     sentences = [[words[0]]] if words else []
     for word, following in pairwise(words):
         closed = CLOSING.search(word.text) and not ABBREVIATION.fullmatch(word.text)
-        if (closed and not following.text[:1].islower()) or following.start - word.end >= pause_s:
+        parted = following.start - word.end >= pause_s or following.speaker != word.speaker
+        if parted or (closed and not following.text[:1].islower()):
             sentences.append([])
         sentences[-1].append(following)
     return [part for sentence in sentences for part in _bounded(sentence)]

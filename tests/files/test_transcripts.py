@@ -9,7 +9,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from parakeet_live.daemon.transcripts import FORMATS, Transcript, as_json, as_srt, as_vtt, cues
+from parakeet_live.daemon.transcripts import FORMATS, Pieces, Transcript, as_json, as_srt, as_timed_text, as_vtt, cues
 from parakeet_live.streaming.events import Final, Span
 
 
@@ -112,3 +112,34 @@ def test_long_text_is_set_in_paragraphs_of_whole_sentences():
 
 def test_json_survives_a_file_name_that_is_not_unicode():
     assert json.loads(as_json(spoken("Да."), "caf\udce9.wav").encode())["audio"] == "caf\udce9.wav"
+
+
+def call():
+    me, them = spoken("Shall we meet on Monday then? | | | | Good."), spoken("Yes. | | | <Noon> suits me.", start=0.9)
+    return Transcript.together([me.said_by("Me"), them.said_by("Them")])
+
+
+def test_speakers_take_turns_in_order_of_time_and_their_sentences_stay_whole():
+    turns = ["Me: Shall we meet on Monday then?", "Them: Yes. <Noon> suits me.", "Me: Good."]
+    assert call().text.split("\n") == FORMATS["txt"](call(), "").strip().split("\n\n") == turns
+    assert as_timed_text(call()).splitlines()[1:3] == ["[00:00:00] Them: Yes.", "[00:00:04] Them: <Noon> suits me."]
+    record = json.loads(as_json(call(), ""))
+    assert [sentence["speaker"] for sentence in record["sentences"]] == ["Me", "Them", "Them", "Me"]
+    assert "speaker" not in as_json(spoken("Alone."), "")
+
+
+def test_cues_name_their_speakers_and_keep_their_times_when_both_talk():
+    assert "00:00:00,900 --> 00:00:01,900\nThem: Yes.\n" in as_srt(call())
+    assert "00:00:00.000 --> 00:00:01.800\n<v Me>Shall we meet on Monday then?\n" in as_vtt(call())
+
+
+@pytest.mark.parametrize("kind", FORMATS)
+def test_a_transcript_written_in_pieces_is_the_same_as_a_whole_one(kind):
+    parts = [spoken("Hello there.").said_by("Me"), spoken("").said_by("Me"), spoken("Good day.", 5).said_by("Them")]
+    pieces, whole = Pieces(kind, "call"), Transcript.together(parts)
+    text = pieces.header + "".join(map(pieces.add, parts))
+    if kind == "jsonl":
+        words = [word for line in text.splitlines() for word in json.loads(line)["words"]]
+        assert words == json.loads(as_json(whole, "call"))["words"]
+    else:
+        assert text == (as_timed_text(whole) if kind == "txt" else FORMATS[kind](whole, "call"))
