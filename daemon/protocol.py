@@ -48,6 +48,7 @@ class StateMessage(TypedDict):
     model: str
     cancelled: NotRequired[Flag]
     verbatim: NotRequired[Flag]
+    asleep: NotRequired[Flag]
     style: NotRequired[Style]
 
 
@@ -85,6 +86,11 @@ class EraseMessage(TypedDict):
     owner: str | None
 
 
+class IgnoredMessage(TypedDict):
+    type: Literal["ignored"]
+    reason: Literal["distant_voice"]
+
+
 class LevelMessage(TypedDict):
     type: Literal["level"]
     dbfs: Annotated[float, Meta(ge=-100, le=0)]
@@ -108,6 +114,7 @@ Message = (
     | PartialMessage
     | FinalMessage
     | EraseMessage
+    | IgnoredMessage
     | LevelMessage
     | ProgressMessage
     | ProblemMessage
