@@ -11,7 +11,7 @@ from collections.abc import Callable
 import mlx.core as mx
 import numpy as np
 
-from parakeet_live.models.layers import NORM_EPSILON, Layer, Layers, Stage, relu, silu
+from parakeet_live.models.layers import NORM_EPSILON, Layer, Layers, Stage, relu
 from parakeet_live.models.spec import Floats, Spec
 
 
@@ -55,7 +55,7 @@ def attention(spec: Spec, make: Layers) -> Stage:
     ) -> tuple[mx.array]:
         which, *masks = rest
         content, query, keys, values = map(heads, (content, query, keys, values))
-        scores = mx.take_along_axis(query @ heads(positions).swapaxes(2, 3), which, 3)
+        scores = mx.take_along_axis(make.product(query, heads(positions).swapaxes(2, 3)), which, 3)
         if masks:
             scores = scores + masks[0]
         if (
@@ -65,7 +65,7 @@ def attention(spec: Spec, make: Layers) -> Stage:
             scores = mx.concatenate([content @ keys.swapaxes(2, 3) + scores, plain], 3)
             mixed = mx.softmax(scores, -1, precise=True) @ mx.concatenate([values, values], 2)
         else:
-            mixed = mx.fast.scaled_dot_product_attention(content, keys, values, scale=1, mask=scores)
+            mixed = make.attention(content, keys, values, scores)
         return (mx.flatten(mixed.transpose(2, 0, 1, 3), 1),)
 
     examples = [make.example(rows, spec.width) for rows in (5, 5, 7, 7, 11)] + [
@@ -112,29 +112,37 @@ def prompt_table(spec: Spec, make: Layers) -> Floats:
     return make.weights["prompt_kernel.0.weight"][:, spec.width :].T + make.weights["prompt_kernel.0.bias"]
 
 
-def position_table(spec: Spec, make: Layers, index: int) -> Floats:
-    """(2 * reach + 1, D): the projected code of each distance from -reach to reach. The past is positive."""
+def position_codes(spec: Spec) -> Floats:
+    """(2 * reach + 1, D): the code of each distance from -reach to reach. The past is positive."""
     angles = np.arange(-spec.reach, spec.reach + 1)[:, None] * 10_000 ** (-np.arange(0, spec.width, 2) / spec.width)
-    codes = np.stack([np.sin(angles), np.cos(angles)], -1).reshape(-1, spec.width).astype(np.float32)
-    return codes @ make.weights[f"encoder.layers.{index}.self_attn.linear_pos.weight"].T
+    return np.stack([np.sin(angles), np.cos(angles)], -1).reshape(-1, spec.width).astype(np.float32)
+
+
+def position_table(spec: Spec, make: Layers, index: int) -> Floats:
+    return position_codes(spec) @ make.weights[f"encoder.layers.{index}.self_attn.linear_pos.weight"].T
 
 
 def _feed_forward(make: Layers, block: str, number: int) -> Layer:
     norm = make.norm(f"{block}.norm_feed_forward{number}")
     widen = make.linear(f"{block}.feed_forward{number}.linear1")
     narrow = make.linear(f"{block}.feed_forward{number}.linear2", gain=0.5)
-    return lambda x: x + narrow(silu(widen(norm(x))))
+    return lambda x: x + narrow(make.silu(widen(norm(x))))
 
 
 def _before_attention(spec: Spec, make: Layers, block: str) -> Callable[[mx.array], tuple[mx.array, ...]]:
+    feed, project = _feed_forward(make, block, 1), attention_inputs(spec, make, block)
+    return lambda x: project(feed(x))
+
+
+def attention_inputs(spec: Spec, make: Layers, block: str) -> Callable[[mx.array], tuple[mx.array, ...]]:
+    """The residual (T, D) -> itself, then queries, keys and values"""
     scale = (spec.width // spec.heads) ** -0.5
-    feed, norm = _feed_forward(make, block, 1), make.norm(f"{block}.norm_self_att")
+    norm = make.norm(f"{block}.norm_self_att")
     query = make.linear(f"{block}.self_attn.linear_q", gain=scale)
     key, value = (make.linear(f"{block}.self_attn.linear_{name}") for name in "kv")
-    u, v = (make.constant(make.weights[f"{block}.self_attn.pos_bias_{name}"].ravel() * scale) for name in "uv")
+    u, v = (make.constant(make.weights[f"{block}.self_attn.pos_bias_{name}"].flatten() * scale) for name in "uv")
 
     def run(x: mx.array) -> tuple[mx.array, ...]:
-        x = feed(x)
         normed = norm(x)
         q = query(normed)
         return x, q + u, q + v, key(normed), value(normed), *[q] * bool(spec.global_tokens)
@@ -155,9 +163,9 @@ def _after_attention(spec: Spec, make: Layers, block: str) -> Callable[..., tupl
         """`spread` lays each stream's rows between their `context` rows; `pick` takes the real outputs back."""
         x = x + mix(attended)
         normed = norm(x)
-        gated = signal(normed) * mx.sigmoid(gate(normed))
+        gated = signal(normed) * make.sigmoid(gate(normed))
         convolved = mx.take(depthwise(mx.take(mx.concatenate([gated, context]), spread, 0)), pick, 0)
-        return norm_out(feed(x + project(silu(convolved)))), gated
+        return norm_out(feed(x + project(make.silu(convolved)))), gated
 
     return run
 
@@ -171,6 +179,6 @@ def _depthwise(spec: Spec, make: Layers, name: str) -> Layer:
         parts = ("weight", "bias", "running_mean", "running_var")
         gain, shift, mean, variance = (make.weights[f"{name}.batch_norm.{part}"] for part in parts)
         gain = gain / np.sqrt(variance + NORM_EPSILON)
-        weight, bias = weight * gain[:, None, None], (bias - mean) * gain + shift
+        weight, bias = weight * gain[:, None, None], gain * (bias - mean) + shift
     kernel, offset = make.constant(weight), make.constant(bias)
-    return lambda x: norm((mx.conv1d(mx.expand_dims(x, 0), kernel, groups=spec.width) + offset).squeeze(0))
+    return lambda x: norm((make.depthwise(mx.expand_dims(x, 0), kernel) + offset).squeeze(0))

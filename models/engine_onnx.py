@@ -41,7 +41,7 @@ def open_converted(folder: Path, batch: bool) -> Network | None:
 
 
 @cache
-def _share_one_arena() -> None:
+def share_one_arena() -> None:
     memory = onnxruntime.OrtMemoryInfo(
         "Cpu", onnxruntime.OrtAllocatorType.ORT_ARENA_ALLOCATOR, 0, onnxruntime.OrtMemType.DEFAULT
     )
@@ -51,6 +51,10 @@ def _share_one_arena() -> None:
 def _allowed_cpus() -> list[int]:
     """Empty on macOS, which does not say."""
     return sorted(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else []
+
+
+def usable_cores() -> int:
+    return min(psutil.cpu_count(logical=False) or 1, len(_allowed_cpus()) or MAX_WORKERS, MAX_WORKERS)
 
 
 def open_session(model: Path | bytes, threads: int = 1) -> Any:
@@ -73,11 +77,11 @@ class OnnxEngine:
     name = "onnx"
 
     def __init__(self, folder: Path, batch: bool) -> None:
-        cores = min(psutil.cpu_count(logical=False) or 1, len(_allowed_cpus()) or MAX_WORKERS, MAX_WORKERS)
+        cores = usable_cores()
         self.workers = cores if batch else 1
         threads = 1 if batch else min(cores, MAX_THREADS)
         paths = sorted(folder.glob("*.onnx"))
-        _share_one_arena()
+        share_one_arena()
         with ThreadPoolExecutor(cores) as pool:
             sessions = list(pool.map(lambda path: open_session(path, 1 if path.stem in SMALL else threads), paths))
         self._stages = {

@@ -48,8 +48,9 @@ def joint(spec: Spec, make: Layers) -> Stage:
 
 
 def _lstm_cell(make: Layers, layer: int) -> Callable[[mx.array, mx.array, mx.array], tuple[mx.array, mx.array]]:
-    weight = np.concatenate([make.weights[f"{LSTM}.weight_{part}_l{layer}"] for part in ("ih", "hh")], 1)
-    gates = list(map(make.affine, np.split(weight, 4), np.split(make.weights[f"{LSTM}.bias_l{layer}"], 4)))
+    weight = make.side_by_side(f"{LSTM}.weight_ih_l{layer}", f"{LSTM}.weight_hh_l{layer}")
+    bias, size = make.weights[f"{LSTM}.bias_l{layer}"], len(weight) // 4
+    gates = [make.affine(weight[row : row + size], bias[row : row + size]) for row in range(0, len(weight), size)]
 
     def step(x: mx.array, hidden: mx.array, cell: mx.array) -> tuple[mx.array, mx.array]:
         both = mx.concatenate([x, hidden], 1)

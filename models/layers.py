@@ -26,17 +26,13 @@ class Stage:
     examples: list[mx.array]
 
 
-def silu(x: mx.array) -> mx.array:
-    return x * mx.sigmoid(x)
-
-
 def relu(x: mx.array) -> mx.array:
     return mx.maximum(x, 0)
 
 
 @dataclass(frozen=True)
 class Layers:
-    """Makes layers from a checkpoint's weights, in one floating-point type."""
+    """Makes layers from a checkpoint's weights, in one floating-point type. Training has its own kinds."""
 
     weights: Mapping[str, Floats]
     dtype: mx.Dtype
@@ -64,3 +60,22 @@ class Layers:
     def norm(self, name: str) -> Layer:
         gain, offset = (self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias"))
         return lambda x: mx.fast.layer_norm(x, gain, offset, NORM_EPSILON)
+
+    def side_by_side(self, *names: str) -> Floats:
+        return np.concatenate([self.weights[name] for name in names], 1)
+
+    def sigmoid(self, x: mx.array) -> mx.array:
+        return mx.sigmoid(x)
+
+    def silu(self, x: mx.array) -> mx.array:
+        return x * mx.sigmoid(x)
+
+    def product(self, a: mx.array, b: mx.array) -> mx.array:
+        return a @ b
+
+    def attention(self, queries: mx.array, keys: mx.array, values: mx.array, bias: mx.array) -> mx.array:
+        return mx.fast.scaled_dot_product_attention(queries, keys, values, scale=1, mask=bias)
+
+    def depthwise(self, x: mx.array, kernel: mx.array) -> mx.array:
+        """(1, T, D) and (D, K, 1) -> (1, T - K + 1, D)"""
+        return mx.conv1d(x, kernel, groups=len(kernel))

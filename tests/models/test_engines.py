@@ -9,7 +9,7 @@ import pytest
 from parakeet_live.daemon.primers import read_primer
 from parakeet_live.models import blueprint, checkpoints, convert, engine_mlx
 from parakeet_live.models.engine_onnx import open_session
-from parakeet_live.models.layers import Layers, Stage, silu
+from parakeet_live.models.layers import Layers, Stage
 from parakeet_live.models.loading import byte_precision, load_network
 from parakeet_live.models.lower import lower
 from parakeet_live.models.network import Network
@@ -23,7 +23,7 @@ def run(stage, precision, x):
     return open_session(lower(stage, precision).SerializeToString()).run(None, {"input0": x})[0]
 
 
-@pytest.mark.parametrize("activation", [silu, mx.tanh])
+@pytest.mark.parametrize("activation", [Layers({}, mx.float32).silu, mx.tanh])
 def test_byte_products_are_close_and_each_row_stands_alone(activation):
     rng, make = np.random.default_rng(0), Layers({}, mx.float32)
     layer = make.affine(rng.standard_normal((48, 256), np.float32))
