@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 from typing import Any
 
-from parakeet_live.models.checkpoints import nemo_config, transformers_layout
+from parakeet_live.models.checkpoints import nemo_config, trained_layout, transformers_layout
 from parakeet_live.models.checkpoints.tensors import MAX_INDEX_BYTES
 from parakeet_live.models.errors import UserError
 
@@ -21,6 +21,8 @@ def read_json(path: Path) -> dict[str, Any]:
 def read_config(path: Path) -> dict[str, Any]:
     """Refuses the config.json of any other kind of model."""
     config = read_json(path)
+    if trained_layout.KEY in config:
+        return config
     if "ternary_modules" in config:
         raise UserError("Parakeet Redux's ternary weights are not supported")
     if isinstance(config.get("encoder"), dict) and "preprocessor" in config:

@@ -7,7 +7,7 @@ import zlib
 
 import yaml
 
-from parakeet_live.models.checkpoints import mlx_layout, nemo_config, transformers_layout
+from parakeet_live.models.checkpoints import mlx_layout, nemo_config, trained_layout, transformers_layout
 from parakeet_live.models.checkpoints.architecture import assemble
 from parakeet_live.models.checkpoints.configs import read_config, read_json
 from parakeet_live.models.checkpoints.files import CONFIG, PROCESSORS, TOKENIZER, WEIGHTS
@@ -43,6 +43,8 @@ def _read(source: Location) -> Checkpoint:
         return assemble(source.name, tensors, nemo_config.behaviour(config, pieces))
     config = read_config(files[CONFIG])
     tensors = read_safetensors(files[WEIGHTS])
+    if trained_layout.KEY in config:
+        return assemble(source.name, tensors, trained_layout.behaviour(config))
     if "encoder_config" in config:
         if TOKENIZER not in files:
             raise UserError(f"it lacks {TOKENIZER}; save the processor beside the model")
