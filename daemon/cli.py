@@ -28,6 +28,7 @@ COMMANDS = {
     "transcribe": ("transcribe", "transcribe audio or video files"),
     "write": ("write", "apply the text rules to typed lines, with no model"),
     "eval": ("evaluate", "word error rate and keystrokes on a manifest"),
+    "train": ("train", "adapt a model to the speech in a manifest"),
     "bench": ("bench", "measure speed, latency and memory on this machine"),
     "models": ("models", "list, fetch or remove models"),
     "devices": ("devices", "list microphones"),

@@ -1,8 +1,12 @@
-"""Synthesises the test clips and the primers that are missing. Needs piper-tts, soundfile, soxr and espeak-ng."""
+"""Synthesises the test clips, primers and general speech that are missing.
+
+Needs piper-tts, soundfile, soxr and espeak-ng.
+"""
 
 import io
 import json
 import subprocess
+from itertools import cycle
 from pathlib import Path
 
 import numpy as np
@@ -11,9 +15,11 @@ import soxr
 from huggingface_hub import hf_hub_download
 from piper import PiperVoice
 
+VOICES = ("en_US-ljspeech-medium", "en_US-john-medium", "en_GB-cori-high")
 
-def speak(voice, text):
-    """With one of Piper's public-domain English voices, or eSpeak's voice for a language."""
+
+def speak(voice, text, language="en"):
+    """With one of Piper's public-domain English voices, given any language's phonemes, or with eSpeak's own voice."""
     if "-" not in voice:
         made = subprocess.check_output(["espeak-ng", "-v", voice, "-s", "165", "--stdout", text])
         samples, rate = soundfile.read(io.BytesIO(made))
@@ -22,6 +28,8 @@ def speak(voice, text):
     path = f"{locale[:2]}/{locale}/{name}/{quality}/{voice}.onnx"
     hf_hub_download("rhasspy/piper-voices", f"{path}.json")
     piper = PiperVoice.load(hf_hub_download("rhasspy/piper-voices", path))
+    if language != "en":
+        piper.config.espeak_voice = language
     gap = np.zeros(piper.config.sample_rate * 3 // 10, np.float32)
     parts = [part for sentence in piper.synthesize(text) for part in (0.5 * sentence.audio_float_array, gap)]
     samples = soxr.resample(np.concatenate([gap, *parts]), piper.config.sample_rate, 16_000)
@@ -36,3 +44,8 @@ if __name__ == "__main__":
     for language, text in json.loads((here / "primers.json").read_text("utf-8")).items():
         if not (path := here.parents[1] / "daemon" / "primers" / f"{language}.wav").exists():
             soundfile.write(path, speak("en_US-ljspeech-medium" if language == "en" else language, text), 16_000)
+    voices = cycle(VOICES)
+    for language, texts in json.loads((here / "general.json").read_text("utf-8")).items():
+        if not (path := here.parents[1] / "daemon" / "training" / "general" / f"{language}.ogg").exists():
+            samples = np.concatenate([speak(next(voices), text, language) for text in texts])
+            soundfile.write(path, samples, 16_000, "OPUS", compression_level=0.93)
