@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Annotated, Literal
 
 from parakeet_live.daemon.config.chords import Chord
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.config.tables import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.config.vocabulary import entries
 from parakeet_live.daemon.storage import paths
@@ -22,29 +23,8 @@ from parakeet_live.streaming.text import Style, TextRules
 
 MAX_FILE_BYTES = 4 * 2**20
 TEMPLATE = Path(__file__).with_name("config.toml")
-UNDO_KEY = "ctrl+alt+z"
 
 Port = Annotated[int, between(0, 65535)]
-
-
-@dataclass(frozen=True)
-class HotkeyConfig:
-    key: str | None = "ctrl+alt+space"
-    cancel: str | None = "escape"  # taken from other applications only while dictating
-    undo: str | None = UNDO_KEY
-    feedback: Literal["sound", "notification", "none"] = "sound"  # of start and stop; failures are always shown
-
-    def __post_init__(self) -> None:
-        key, cancel, undo = (Chord.parse(text) if text else None for text in (self.key, self.cancel, self.undo))
-        if key and key == cancel:
-            raise UserError("hotkey.key and hotkey.cancel must differ")
-        if undo and undo in (key, cancel):
-            if self.undo != UNDO_KEY:
-                raise UserError("hotkey.undo must differ from hotkey.key and hotkey.cancel")
-            object.__setattr__(self, "undo", None)  # the default gives way to a key that the user chose
-        for chord in (key, cancel, undo):
-            if chord and chord.is_text:
-                raise UserError(f"a hotkey needs ctrl, alt or super, or {chord} could no longer be typed")
 
 
 @dataclass(frozen=True)

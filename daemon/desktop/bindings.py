@@ -1,25 +1,32 @@
-"""What the keys mean: hold to talk, tap to start or stop, cancel and undo."""
+"""What the keys mean: hold to talk, tap to start or stop, and a function for each of the others."""
 
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 
 from parakeet_live.daemon.config.chords import Chord
-from parakeet_live.daemon.config.schema import HotkeyConfig
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.desktop.interfaces import Action, Check, Desktop, Hotkeys, KeyEvent
 from parakeet_live.daemon.protocol import Gesture, Verb
 from parakeet_live.models.errors import UserError
 
 HOLD_S = 0.4  # a shorter press is a tap
 RETRY_S = 3.0
+WHILE_HELD = " while held"
 
 
 class Bindings:
     """Keeps the system's hotkeys as the config wants them, and retries what is refused. For the main thread."""
 
     def __init__(
-        self, desktop: Desktop, command: Callable[[Verb | Gesture], None], failed: Callable[[str], None]
+        self,
+        desktop: Desktop,
+        command: Callable[[Verb | Gesture], None],
+        failed: Callable[[str], None],
+        **functions: Callable[[], None],
     ) -> None:
+        """Each of `functions` is named after a setting in [hotkey], and is called when that key goes down."""
+        self._functions = {"undo": lambda: command("undo"), "cancel": lambda: command("cancel"), **functions}
         self.check: Check | None = None
         self._woken = threading.Event()
         self._desktop = desktop
@@ -34,9 +41,8 @@ class Bindings:
         """Returns after a key, a `wake` or the timeout, and in time to retry a refused key."""
         self._bind("talk", config.key)
         if self._hotkeys:
-            self._bind("undo", config.undo)
-            self._bind("cancel", config.cancel if dictating else None)
-            self._bind("cancel while held", _cancel_while_held(config) if dictating else None)
+            for action, key in self._other_keys(config, dictating):
+                self._bind(action, key)
         if self._refused.keys() - self._bound.keys():
             timeout_s = min(timeout_s, RETRY_S)
         try:
@@ -60,6 +66,12 @@ class Bindings:
             self._hotkeys.close()
         self._hotkeys, self._bound = None, {}
 
+    def _other_keys(self, config: HotkeyConfig, dictating: bool) -> Iterator[tuple[Action, str | None]]:
+        for name in self._functions:
+            yield name, getattr(config, name) if dictating or name != "cancel" else None
+        for name in ("undo", "cancel"):
+            yield name + WHILE_HELD, _while_held(config.key, getattr(config, name)) if dictating else None
+
     def _bind(self, action: Action, key: str | None) -> None:
         refused_key, reason, when = self._refused.get(action, ("", "", 0.0))
         if self._bound.get(action, "") == key or (key == refused_key and time.monotonic() - when < RETRY_S):
@@ -73,7 +85,7 @@ class Bindings:
             self._refused[action] = (key, str(error), time.monotonic())
             if action == "talk":
                 self.check = Check("hotkey", "problem", f"{error}; hotkey.key in config.toml chooses another")
-            if str(error) != reason and action != "cancel while held":
+            if str(error) != reason and not action.endswith(WHILE_HELD):
                 self._failed(f"the {action} key does not work: {error}")
             return
         self._bound[action] = key
@@ -89,7 +101,7 @@ class Bindings:
     def _on_key(self, event: KeyEvent) -> None:
         if event.action != "talk":
             if event.pressed:
-                self._command("undo" if event.action == "undo" else "cancel")
+                self._functions[event.action.removesuffix(WHILE_HELD)]()
         elif event.pressed:  # at once, since a hold cannot be told from a tap until later
             self._pressed_s = event.time_s
             self._command("toggle")
@@ -98,10 +110,10 @@ class Bindings:
             self._command("stop" if abs(event.time_s - self._pressed_s) >= HOLD_S else "release")
 
 
-def _cancel_while_held(config: HotkeyConfig) -> str | None:
-    """The cancel key as it arrives while the talk key's modifiers are down."""
-    if not (config.key and config.cancel):
+def _while_held(talk_key: str | None, other_key: str | None) -> str | None:
+    """The other key as it arrives while the talk key's modifiers are down."""
+    if not (talk_key and other_key):
         return None
-    talk, cancel = Chord.parse(config.key), Chord.parse(config.cancel)
-    both = Chord(talk.modifiers | cancel.modifiers, cancel.key)
-    return None if both in (talk, cancel) else str(both)
+    talk, other = Chord.parse(talk_key), Chord.parse(other_key)
+    both = Chord(talk.modifiers | other.modifiers, other.key)
+    return None if both in (talk, other) else str(both)

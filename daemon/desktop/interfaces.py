@@ -9,7 +9,7 @@ from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.models.errors import UserError
 
-Action = Literal["talk", "cancel", "cancel while held", "undo"]
+Action = str  # "talk", the name of another setting in [hotkey], or such a name and " while held"
 Stopwatch = Callable[[], float | None]  # seconds since something happened, or None if it has not
 
 

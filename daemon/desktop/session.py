@@ -7,7 +7,7 @@ from dataclasses import asdict
 from functools import partial
 from typing import Any
 
-from parakeet_live.daemon.config.schema import HotkeyConfig
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.desktop.bindings import Bindings
 from parakeet_live.daemon.desktop.buffer import TypingBuffer
 from parakeet_live.daemon.desktop.detect import find_desktop

@@ -9,7 +9,7 @@ import openai
 import pytest
 from rich.console import Console
 
-from parakeet_live.daemon.config.schema import HotkeyConfig
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.protocol import parse_command, to_message
 from parakeet_live.daemon.terminal import plain
 from parakeet_live.daemon.terminal.live import LiveCaptions

@@ -13,7 +13,8 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_live.daemon.config.schema import Config, HotkeyConfig
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
+from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.desktop.bindings import Bindings
 from parakeet_live.daemon.desktop.feedback import notify
 from parakeet_live.launchd.bundle import IDENTIFIER

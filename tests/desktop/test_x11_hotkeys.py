@@ -7,7 +7,7 @@ from contextlib import closing
 
 import pytest
 
-from parakeet_live.daemon.config.schema import HotkeyConfig
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.desktop import bindings as bindings_module
 from parakeet_live.daemon.desktop.bindings import HOLD_S, Bindings
 from tests.daemon_fixtures import wait_until

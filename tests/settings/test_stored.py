@@ -9,10 +9,10 @@ from pathlib import Path
 
 import pytest
 
+from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.config.schema import (
     Config,
     HistoryConfig,
-    HotkeyConfig,
     RemoteConfig,
     TypingConfig,
     WyomingConfig,

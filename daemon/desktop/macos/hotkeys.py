@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from ctypes import byref, c_void_p, sizeof
-from typing import get_args
 
 import AppKit
 import Foundation
@@ -14,7 +13,6 @@ from parakeet_live.daemon.desktop.macos import carbon
 from parakeet_live.daemon.desktop.macos.carbon import EventType, HotKeyID, four_characters
 from parakeet_live.models.errors import UserError
 
-_ACTIONS: tuple[Action, ...] = get_args(Action)
 _SIGNATURE = four_characters("PkLv")
 _PRESSED, _RELEASED = 5, 6
 _EXCLUSIVE = 1  # a clash is reported only if the other application asked for this too
@@ -36,6 +34,7 @@ class MacHotkeys:
         self._activity = Foundation.NSProcessInfo.processInfo().beginActivityWithOptions_reason_(
             Foundation.NSActivityUserInitiatedAllowingIdleSystemSleep, "Waiting for the dictation hotkey"
         )
+        self._actions: list[Action] = []  # Carbon knows each by its place here
         self._keys: dict[Action, c_void_p] = {}
         self._pressed_s: dict[Action, float] = {}
         self._callback = carbon.Handler(self._on_event)  # Carbon keeps only its address
@@ -51,7 +50,9 @@ class MacHotkeys:
             self._carbon.UnregisterEventHotKey(old)
         if chord is None:
             return
-        identity, key = HotKeyID(_SIGNATURE, _ACTIONS.index(action)), c_void_p()
+        if action not in self._actions:
+            self._actions.append(action)
+        identity, key = HotKeyID(_SIGNATURE, self._actions.index(action)), c_void_p()
         status = self._carbon.RegisterEventHotKey(
             *carbon.combination(chord), identity, self._carbon.GetEventDispatcherTarget(), _EXCLUSIVE, byref(key)
         )
@@ -78,7 +79,7 @@ class MacHotkeys:
             self._application.postEvent_atStart_(empty, False)
 
     def close(self) -> None:
-        for action in _ACTIONS:
+        for action in self._actions:
             self.bind(action, None)
         self._carbon.RemoveEventHandler(self._handler)
         Foundation.NSProcessInfo.processInfo().endActivity_(self._activity)
@@ -89,7 +90,7 @@ class MacHotkeys:
         status = self._carbon.GetEventParameter(event, name, kind, None, sizeof(key), None, byref(key))
         if status or key.signature != _SIGNATURE:
             return _NOT_HANDLED
-        action, time_s = _ACTIONS[key.id], self._carbon.GetEventTime(event)
+        action, time_s = self._actions[key.id], self._carbon.GetEventTime(event)
         pressed = self._carbon.GetEventKind(event) == _PRESSED
         earlier_s = self._pressed_s.pop(action, None)
         if pressed:

@@ -128,11 +128,11 @@ class X11Hotkeys:
             return
         self._state.note_press(event.time)
         lifted = event.detail in keys_down(self._x)
-        if action != "undo":  # whose modifiers stay down, so that it can be pressed again; Backspace waits for them
+        if action == "talk":  # the modifiers of the others stay down, so that they can be pressed again; typing waits
             self._watch(True)
             self._state.modifiers.update(modifiers_down(self._x))
             self._hold = _Hold(action, event.detail, lifted)
-            self._grab_bare_undo(action == "talk")
+            self._grab_bare_undo(True)
         if lifted:  # this makes no raw event for us: the server sends none to the holder of the grab
             self._x.xtest_fake_input(X.KeyRelease, event.detail)
             self._x.sync()
