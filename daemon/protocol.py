@@ -40,6 +40,10 @@ class TimedText(TypedDict):
     confidence: Annotated[float, Meta(ge=0, le=1)]
 
 
+class TimedToken(TimedText):
+    submit: NotRequired[Flag]
+
+
 class StateMessage(TypedDict):
     type: Literal["state"]
     state: State
@@ -61,7 +65,7 @@ class SpeechMessage(TypedDict):
 class PartialMessage(TypedDict):
     type: Literal["partial"]
     utterance: Index
-    tokens: list[TimedText]
+    tokens: list[TimedToken]
     draft: str
     owner: str | None
     paused: bool
@@ -174,7 +178,7 @@ def to_message(event: Event, owner: str | None = None, language: str | None = No
             return {
                 "type": "partial",
                 "utterance": event.utterance,
-                "tokens": _fields(event.tokens),
+                "tokens": list(map(_token, event.tokens)),
                 "draft": event.draft,
                 "owner": owner,
                 "paused": event.paused,
@@ -184,7 +188,7 @@ def to_message(event: Event, owner: str | None = None, language: str | None = No
                 "type": "final",
                 "utterance": event.utterance,
                 "text": event.text,
-                "words": _fields(event.words),
+                "words": list(map(_timed, event.words)),
                 "start": round(event.start, 3),
                 "end": round(event.end, 3),
                 "owner": owner,
@@ -209,11 +213,13 @@ def to_event(message: Message) -> Event | None:
     return msgspec.convert(message, kinds[message["type"]]) if message["type"] in kinds else None
 
 
-def _fields(parts: tuple[Token | Span, ...]) -> list[TimedText]:
-    return [
-        {"text": t.text, "start": round(t.start, 3), "end": round(t.end, 3), "confidence": round(t.confidence, 4)}
-        for t in parts
-    ]
+def _timed(part: Token | Span) -> TimedText:
+    start, end, confidence = round(part.start, 3), round(part.end, 3), round(part.confidence, 4)
+    return {"text": part.text, "start": start, "end": end, "confidence": confidence}
+
+
+def _token(token: Token) -> TimedToken:
+    return cast(TimedToken, {**_timed(token), **({"submit": True} if token.submit else {})})
 
 
 def encode(message: object) -> str:

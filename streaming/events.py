@@ -11,6 +11,7 @@ class Token:
     start: float
     end: float
     confidence: float
+    submit: bool = False  # a line break that stands for the Return key, which sends a message or runs a command
 
 
 @dataclass(frozen=True)

@@ -14,6 +14,7 @@ from parakeet_live.streaming.events import Token
 from parakeet_live.streaming.words import SENTENCE_ENDS, UNSPACED
 
 STOPS = frozenset((*SENTENCE_ENDS, *",;:，、"))
+LIST_ITEM = "\n-"
 _OPENERS = "\"'“„‘«([¿¡"
 _MARKS = STOPS | set(_OPENERS + "”’»)]")
 _LETTER = r"\w\u0300-\u036f"
@@ -49,6 +50,7 @@ class Unit:
     space_after: bool = True  # False joins the next unit to this one
     pause: Pause = Pause.NONE  # since the word before
     recase: bool = False  # a word before it was left out, so the model's choice of a capital no longer holds
+    submit: bool = False  # as in `Token`
 
     @cached_property
     def key(self) -> str:
@@ -65,7 +67,7 @@ class Unit:
 
     @property
     def ends_sentence(self) -> bool:
-        return self.kind in ("mark", "spoken") and self.text.endswith((*SENTENCE_ENDS, "\n"))
+        return self.kind in ("mark", "spoken") and self.text.endswith((*SENTENCE_ENDS, "\n", LIST_ITEM))
 
     def completes(self, word: "Unit") -> bool:
         """Whether it is an ending that came after the word, as "cent" may after "per"."""
@@ -73,7 +75,7 @@ class Unit:
         return joined and self.text[:1].isalpha() and not UNSPACED.match(self.text)
 
     def token(self, text: str) -> Token:
-        return Token(text, self.start, self.end, self.confidence)
+        return Token(text, self.start, self.end, self.confidence, self.submit)
 
 
 EDGE = Unit("", kind="mark", pause=Pause.LONG)  # lies before the first unit and after the last

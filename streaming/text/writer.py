@@ -8,7 +8,7 @@ from parakeet_live.streaming.events import Token
 from parakeet_live.streaming.text.cursor import Cursor
 from parakeet_live.streaming.text.lexicon.english import ALSO_NAMES
 from parakeet_live.streaming.text.phrases import Grammar
-from parakeet_live.streaming.text.units import EDGE, STOPS, Pause, Unit
+from parakeet_live.streaming.text.units import EDGE, LIST_ITEM, STOPS, Pause, Unit
 from parakeet_live.streaming.words import SENTENCE_ENDS
 
 UNDO_TOKENS = 2000  # how far back text can be taken
@@ -84,6 +84,12 @@ class Writer:
         return not self._grammar.rules.fragment and (not self._cursor or self._cursor.starts_sentence)
 
     @property
+    def _starts_line(self) -> bool:
+        if self._entries:
+            return self._entries[-1].text.endswith("\n")
+        return self._cursor is not None and self._cursor.before[-1:] in ("", "\n")
+
+    @property
     def _is_abbreviated(self) -> bool:
         return self._last.kind == "word" and bool(_ABBREVIATION.fullmatch(self._last.text))
 
@@ -150,7 +156,9 @@ class Writer:
         else:  # the model hears the pause before a command, and writes a comma for it
             self._discard(",")
         self._write_marks()
-        if not (unit.text == "." and self._last.is_word and self._last.text.endswith(".")):
+        if unit.text == LIST_ITEM and self._starts_line:
+            self._append(unit, unit.text.lstrip("\n"), True)
+        elif not (unit.text == "." and self._last.is_word and self._last.text.endswith(".")):
             self._append(unit, unit.text, unit.ends_sentence)
         self._punctuated = self._recase = True
 

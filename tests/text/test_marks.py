@@ -1,6 +1,8 @@
 import pytest
 
-from tests.text.speaking import written
+from parakeet_live.streaming.events import Partial
+from parakeet_live.streaming.text.cursor import Cursor
+from tests.text.speaking import formatted, written
 
 
 @pytest.mark.parametrize(
@@ -35,6 +37,9 @@ from tests.text.speaking import written
         ("Thanks, comma. Will", "Thanks, Will"),
         ("Fix it. Press enter.", "Fix it.\n"),
         ("Fix it | . Press enter | . Next one", "Fix it.\nNext one"),
+        ("We need these. Bullet point, milk. Bullet point, eggs.", "We need these.\n- Milk.\n- Eggs."),
+        ("Bring, colon, bullet point two pens bullet point a map", "Bring:\n- Two pens\n- A map"),
+        ("Notes, new line, bullet point one, next bullet, other. New paragraph. Bye", "Notes\n- One\n- Other.\n\nBye"),
         ("first | comma, second", "First, second"),
         ("I came, semi colon, you left.", "I came; you left."),
         ("Hi, comma. How are you? Thanks, comma. Mark.", "Hi, how are you? Thanks, Mark."),
@@ -70,6 +75,9 @@ def test_spoken_marks_absorb_the_models_own(said, expected):
         "He is in a coma, and she feels calmer, I think.",
         "Type your name, then press enter.",
         "Type your name. Press enter to go on.",
+        "Read the last bullet point again.",
+        "Bullet point three is wrong.",
+        "We need a new bullet point here.",
         "Period costumes are back.",
         "We are in the trial period.",
         "It dates from the Victorian period.",
@@ -137,3 +145,36 @@ def test_a_lower_case_model_gets_sentence_case():
     assert written(said) == "I think I'm late. How are you? It was a period of rest"
     assert written("got it question mark it is good") == "Got it? It is good"
     assert written("hon och i morgon", "sv") == "Hon och i morgon"
+
+
+@pytest.mark.parametrize(("before", "expected"), [("", "- Milk"), ("Buy:\n", "- Milk"), ("Buy:", "\n- Milk")])
+def test_a_list_item_begins_its_own_line(before, expected):
+    assert written("Bullet point, milk", cursor=Cursor(before)) == expected
+
+
+@pytest.mark.parametrize(
+    ("said", "submits"),
+    [
+        ("Press enter.", True),
+        ("Send it.", True),
+        ("See you there. Press enter.", True),
+        ("See you there ~ . Send it.", True),
+        ("See you soon | send it | . Next", True),
+        ("See you there. New line. New paragraph.", False),
+        ("Type your name, press enter ~ , and wait.", False),
+        ("The draft is good. Send it.", False),
+        ("If it is ready ~ , send it.", False),
+        ("If it is ready, | send it.", False),
+        ("I will | send it.", False),
+        ("It is done ~ . Send it ~ to Sam.", False),
+        ("It is done ~ . Send it?", False),
+    ],
+)
+def test_only_a_key_that_is_named_alone_submits(said, submits):
+    tokens = [token for event in formatted(said) if isinstance(event, Partial) for token in event.tokens]
+    assert [token.text for token in tokens if token.submit] == ["\n"] * submits
+
+
+def test_a_command_line_may_run_straight_into_the_key():
+    assert written("Git status press enter", literal=True) == "git status\n"
+    assert written("Tell them to press enter", literal=True) == "tell them to press enter"

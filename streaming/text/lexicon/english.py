@@ -2,6 +2,7 @@
 
 from parakeet_live.streaming.text.lexicon.common_english import COMMON
 from parakeet_live.streaming.text.lexicon.schema import Case, Cue, Lexicon, Name, named, words
+from parakeet_live.streaming.text.units import LIST_ITEM
 
 _LIKE_COMMA = [
     start + end for start in words("com comm kom komm cam camm kam kamm carm karm calm") for end in ("a", "er")
@@ -20,6 +21,7 @@ _MARKS = {
     **named("new line, newline", Name("\n", 1)),
     "new lane": Name("\n", 3, misheard=True),
     "new paragraph": Name("\n\n"),
+    **named("bullet point, new bullet, next bullet, new bullet point, next bullet point", Name(LIST_ITEM, 1)),
 }
 _SYMBOLS = {
     "open quote": Name(" “", in_code=' "'),
@@ -122,7 +124,7 @@ ENGLISH = Lexicon(
         **named("scratched that, scratch this, strike that, delete that, undo that, erase that", Name("", 1)),
         **named("scratch back, scratch backed, scratched back, scratched backed", Name("", 1, misheard=True)),
     },
-    keys=named("press enter, press return", Name("\n")),
+    keys=named("press enter, press return", Name("\n")) | {"send it": Name("\n", 1)},
     replacements={
         "and slash or": "and/or",
         "dot pie": "{join}.py",

@@ -37,7 +37,7 @@ class Lexicon:
     symbols: Mapping[str, Name] = field(default_factory=dict)
     cases: Mapping[str, Case] = field(default_factory=dict)
     undo: Mapping[str, Name] = field(default_factory=dict)  # one with any doubt needs a pause on both sides
-    keys: Mapping[str, Name] = field(default_factory=dict)
+    keys: Mapping[str, Name] = field(default_factory=dict)  # one with any doubt must be a phrase by itself
     replacements: Mapping[str, str] = field(default_factory=dict)
     alphabet: Mapping[str, str] = field(default_factory=dict)
     digits: Mapping[str, str] = field(default_factory=dict)

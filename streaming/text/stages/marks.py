@@ -1,14 +1,17 @@
 """Spoken punctuation, and the commands that are said on their own."""
 
+from dataclasses import replace
+
 from parakeet_live.streaming.text.lexicon.schema import Name
 from parakeet_live.streaming.text.stages.stage import Stage, Step
-from parakeet_live.streaming.text.units import EDGE, STOPS, Pause, Unit, merged
+from parakeet_live.streaming.text.units import EDGE, LIST_ITEM, STOPS, Pause, Unit, merged
 
 
 class Marks(Stage):
     """A name that is also a word needs signs: a break before it, a break after it, a speaker who says their marks."""
 
     _after_mark = False
+    _in_list = False
 
     def __init__(self, says_marks: bool = False) -> None:
         self._says_marks = says_marks
@@ -19,6 +22,7 @@ class Marks(Stage):
             name, end = found
             self._after_mark = True
             self._says_marks |= name.text in STOPS
+            self._in_list = name.text == LIST_ITEM or (self._in_list and "\n" not in name.text)
             return [merged(self.held[:end], name.text, "spoken")], end
         self._after_mark = False
         return self.keep()
@@ -30,6 +34,8 @@ class Marks(Stage):
             return False
         if not name.doubt:
             return True
+        if name.text == LIST_ITEM:
+            return self._begins_item(previous, end)
         if not self.is_whole(end) or (not self.grammar.language and end == 1 and self.english_signs() < 0):
             return False
         habit = self._says_marks or self.grammar.rules.literal
@@ -47,6 +53,15 @@ class Marks(Stage):
         if name.misheard and self.held[0].text.istitle() and previous.text == ",":
             doubt -= 1  # the model took it for the name of someone addressed
         return (after or habit) and before + after + habit >= doubt
+
+    def _begins_item(self, previous: Unit, end: int) -> bool:
+        """Unlike "the last bullet point" and "Bullet point three is wrong"."""
+        lexicon = self.grammar.lexicon
+        follows_break = not previous.is_word or bool(self.held[0].pause)
+        if self._in_list:
+            return follows_break or previous.key not in lexicon.function_words
+        verb_at = end + (self.ahead(end).key in lexicon.digits)
+        return follows_break and self.ahead(verb_at).key not in lexicon.auxiliaries
 
     def _is_break(self, at: int) -> bool:
         unit = self.soon(at)
@@ -87,10 +102,27 @@ class Commands(Stage):
         return self.grammar.rules.corrections and self.grammar.lexicon.are_alternatives(self.back(2).key, following.key)
 
     def _key(self) -> Step | None:
-        found = self.grammar.keys.find(self.ahead) if self._follows_break() or self.grammar.rules.literal else None
-        if not found or not self._pauses(found[1]):
+        if not (found := self.grammar.keys.find(self.ahead)):
             return None
-        return [merged(self.held[: found[1]], found[0].text, "spoken")], found[1]
+        name, end = found
+        if not (self._is_phrase(end) if name.doubt else self._stands_apart() and self._pauses(end)):
+            return None
+        return [replace(merged(self.held[:end], name.text, "spoken"), submit=True)], end
+
+    def _stands_apart(self) -> bool:
+        """Unlike "Type your name, press enter". A command line may run straight into it."""
+        previous = self.back(1)
+        if self.grammar.rules.literal and previous.key not in self.grammar.lexicon.function_words:
+            return True
+        return bool(self.held[0].pause or previous.ends_sentence or not self.before)
+
+    def _is_phrase(self, end: int) -> bool:
+        """Unlike "If it is ready, send it" and "Send it ... to Sam", with a pause for thought."""
+        previous, pause = self.back(1), self.held[0].pause
+        goes_on = previous.text == "," or previous.key in self.grammar.lexicon.function_words
+        if self.before and not (pause and (previous.ends_sentence or (pause == Pause.LONG and not goes_on))):
+            return False
+        return self.ahead(end).text != "?" and self.ahead(end + self.ahead(end).is_stop).pause == Pause.LONG
 
     def _follows_break(self) -> bool:
         previous = self.back(1)
