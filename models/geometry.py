@@ -23,12 +23,16 @@ def relative_positions(spec: Spec, past: int, count: int) -> tuple[slice, Indice
 def attention_masks(spec: Spec, context: Sequence[int], past: int, count: int) -> list[Floats]:
     """What to add to the scores: nothing, one (T, N) mask, or with global tokens a second for their columns.
 
-    A chunked model must be given whole chunks, but for its last.
+    A chunked model must be given whole chunks, but for its last. With no `context` the model's default applies.
     """
     if spec.attention == "full":
         return []
-    left, right = context
     query, key = np.arange(count)[:, None], np.arange(-past, count)
+    if spec.attention == "unified":
+        left, chunk, right = context or (past, count, 0)
+        query, right = query - query % chunk, chunk - 1 + right
+    else:
+        left, right = context or spec.contexts[0]
     if spec.attention == "chunked" and right >= 0:
         query, key, left, right = query // (right + 1), key // (right + 1), left // (right + 1), 0
     allowed = [((left < 0) | (query - key <= left)) & ((right < 0) | (key - query <= right))]

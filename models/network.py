@@ -35,7 +35,7 @@ class EncoderInput:
 
     frames: Array  # (T, D), from `Network.subsample`
     cache: EncoderCache | None = None
-    context: Sequence[int] = ()  # one of the spec's contexts; the first by default
+    context: Sequence[int] = ()  # one of the spec's contexts, or none for its default
     language: str | None = None
     primer: EncoderCache | None = None  # in place of `cache`: only read, and only by attention
 
@@ -108,8 +108,8 @@ class Network:
     def _view(self, item: EncoderInput, past: int) -> View:
         count = len(item.frames)
         rows, which = geometry.relative_positions(self.spec, past, count)
-        context = item.context or next(iter(self.spec.contexts), ())
-        return rows, [self.engine.array(x) for x in (which, *geometry.attention_masks(self.spec, context, past, count))]
+        masks = geometry.attention_masks(self.spec, item.context, past, count)
+        return rows, [self.engine.array(x) for x in (which, *masks)]
 
     def _attend(self, layer: int, item: EncoderInput, view: Callable[[int], View], rows: list[Array]) -> Array:
         content, query, keys, values, *plain = rows

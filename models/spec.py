@@ -33,8 +33,10 @@ class Spec:
     scale_input: bool = False
     conv_norm: Literal["batch", "layer"] = "batch"
     conv_left: int = 4  # frames that the depthwise kernel reaches back; the rest of it looks ahead
-    attention: Literal["full", "band", "chunked"] = "full"
-    contexts: list[list[int]] = field(default_factory=list)  # [left, right] pairs, the default first; -1 is unlimited
+    attention: Literal["full", "band", "chunked", "unified"] = "full"
+    # [left, right] pairs, the default first; -1 is unlimited. A unified model's default is full attention, and it has
+    # a [left, chunk, right] window for each chunk that it was trained with, the smallest first.
+    contexts: list[list[int]] = field(default_factory=list)
     global_tokens: int = 0  # 0, or 1 when the first frame sees and is seen by all others
     preemphasis: float = 0.97
     normalise: Literal["per_feature", "all_features", "none"] = "per_feature"

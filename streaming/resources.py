@@ -30,7 +30,8 @@ class Resources:
         spoken = scripts.spoken_by(spec)
         self._usual_language = "en" if "en" in spoken else spoken[0] if len(spoken) == 1 else ""
         self.cache_aware = spec.attention == "chunked"
-        self.needs_primer = bool(spec.predictor_layers) and not self.cache_aware
+        self.trained_to_stream = spec.attention in ("chunked", "unified")
+        self.needs_primer = bool(spec.predictor_layers) and not self.trained_to_stream
         # The last third of the layers is where a transducer decides to fall silent. Earlier layers adapt to the voice,
         # and hearing another one there costs accuracy.
         self.primed_from = spec.layers * 2 // 3
@@ -64,10 +65,15 @@ class Resources:
         return EncoderCache(self.network.spec, self.network.engine, room, self.primed_from, *primers)
 
     def context(self, options: Options) -> Sequence[int]:
-        """Of a cache-aware model's trained look-aheads: the shortest above none, one between, or the longest."""
-        if not self.cache_aware:
+        """Of a cache-aware model's trained look-aheads: the shortest above none, one between, or the longest.
+
+        Of a unified model's windows, one of the longest three: each costs as much, however short its chunk.
+        """
+        if not self.trained_to_stream:
             return ()
         contexts = self.network.spec.contexts
+        if not self.cache_aware:
+            return contexts[-{"low": 3, "balanced": 2, "battery": 1}[options.latency] :][0]
         ordered = sorted([context for context in contexts if context[1]] or contexts, key=lambda context: context[1])
         between = ordered[-2] if len(ordered) > 2 and contexts[0] == ordered[-1] else contexts[0]
         return {"low": ordered[0], "balanced": between, "battery": ordered[-1]}[options.latency]

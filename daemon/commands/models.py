@@ -9,12 +9,15 @@ from parakeet_live.models.checkpoints import sources, store
 # Shown as suggestions only: nothing about how a model is run depends on its name.
 PUBLISHED = {
     "nvidia/parakeet-tdt-0.6b-v3": "25 European languages, with capitals and punctuation",
+    "moondream/parakeet-ultra": "the same, trained further by Moondream",
     "nvidia/parakeet-tdt-0.6b-v2": "English, with capitals and punctuation",
     "nvidia/parakeet-tdt_ctc-110m": "English, with capitals and punctuation; small",
     "nvidia/parakeet-ctc-0.6b": "English, lower case",
     "nvidia/parakeet-tdt_ctc-0.6b-ja": "Japanese",
     "nvidia/nemotron-speech-streaming-en-0.6b": "English, trained to stream",
     "nvidia/nemotron-3.5-asr-streaming-0.6b": "multilingual, trained to stream",
+    "nvidia/parakeet-unified-en-0.6b": "English, trained both on whole utterances and to stream",
+    "nvidia/nemotron-labs-unified-asr-0.6b": "the same in 25 European languages",
 }
 
 

@@ -13,7 +13,8 @@ from parakeet_live.models.spec import Checkpoint, Spec
 
 LSTM = "decoder.prediction.dec_rnn.lstm"
 FIRST = "encoder.layers.0"
-UNUSED = re.compile(r"preprocessor\..*|.*\.num_batches_tracked")
+# Parakeet Ultra's vad_head detects speech for its makers' runtime, and plays no part in recognition.
+UNUSED = re.compile(r"preprocessor\..*|vad_head\..*|.*\.num_batches_tracked")
 # The 11 layers of a block that NeMo's use_bias governs.
 OPTIONAL = re.compile(r"encoder\.layers\.\d+\.(feed_forward\d\.linear\d|self_attn\.linear_\w+|conv\.\w+_conv\d?)\.bias")
 
@@ -93,14 +94,18 @@ def _check_settings(spec: Spec) -> None:
         "a duration is negative": all(duration >= 0 for duration in spec.durations),
         "the limit of symbols per frame is not positive": spec.max_symbols > 0,
         "the pre-emphasis is not from 0 to 1": 0 <= spec.preemphasis <= 1,
-        "the attention context is impossible": all(
-            len(pair) == 2 and pair[0] >= -1 and pair[1] >= (0 if spec.attention == "chunked" else -1)
-            for pair in spec.contexts
-        ),
+        "the attention context is impossible": all(_is_possible(spec, context) for context in spec.contexts),
     }
     for fault, holds in rules.items():
         if not holds:
             raise UserError(fault)
+
+
+def _is_possible(spec: Spec, context: list[int]) -> bool:
+    if spec.attention == "unified":
+        left, chunk, right = context
+        return left >= 0 and chunk > 0 and right >= 0 and sum(context) <= spec.reach
+    return len(context) == 2 and context[0] >= -1 and context[1] >= (0 if spec.attention == "chunked" else -1)
 
 
 def _layer(name: str, *shape: int) -> Shapes:

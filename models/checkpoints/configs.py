@@ -23,7 +23,7 @@ def read_config(path: Path) -> dict[str, Any]:
     config = read_json(path)
     if trained_layout.KEY in config:
         return config
-    if "ternary_modules" in config:
+    if config.get("ternary_modules"):
         raise UserError("Parakeet Redux's ternary weights are not supported")
     if isinstance(config.get("encoder"), dict) and "preprocessor" in config:
         nemo_config.check_family(config)

@@ -15,6 +15,8 @@ NAMES = {
     rf"^{LSTM}\.(\d+)\.bias$": rf"{LSTM}.bias_l\1",
 }
 TORCH_AXES = {3: (0, 2, 1), 4: (0, 3, 1, 2)}
+# The left contexts, chunks and right contexts of NVIDIA's unified models, which mlx-audio's converter leaves out.
+UNIFIED_SIZES = [[70], [1, 2, 7, 13], [0, 1, 2, 3, 4, 7, 13]]
 # mode: (bits, group size), as MLX has them when the config is silent.
 QUANTISATIONS = {"affine": (4, 64), "mxfp4": (4, 32), "mxfp8": (8, 32), "nvfp4": (4, 16)}
 
@@ -53,6 +55,7 @@ def nemotron_config(config: dict[str, Any]) -> dict[str, Any]:
             "conv_context_size": "causal",
             "att_context_style": "chunked_limited",
             "att_context_size": [[56, 13]],
+            "att_chunk_context_size": UNIFIED_SIZES,
             "xscaling": False,
             **encoder,
         },

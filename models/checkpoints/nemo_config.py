@@ -88,12 +88,21 @@ def _attention(encoder: dict[str, Any]) -> dict[str, Any]:
     band = {"attention": "band", "contexts": contexts[:1]}
     if encoder.get("self_attention_model") == "rel_pos_local_attn":
         return band | {"global_tokens": int(encoder.get("global_tokens") or 0)}
-    # Unified models are trained with full attention as well as with windows.
+    if style == "chunked_limited_with_rc" and (trained := encoder.get("att_chunk_context_size")):
+        return {"attention": "unified", "contexts": _windows(*([int(size) for size in sizes] for sizes in trained))}
     if style == "chunked_limited_with_rc" or contexts[0] == [-1, -1]:
         return {}
     if style == "chunked_limited" and contexts[0][1] >= 0:
         return {"attention": "chunked", "contexts": [pair for pair in contexts if pair[1] >= 0]}
     return band
+
+
+def _windows(lefts: list[int], chunks: list[int], rights: list[int]) -> list[list[int]]:
+    """Training mixes the sizes freely. NVIDIA recommends a right context of the chunk's size or a little more."""
+    return [
+        [max(lefts), chunk, max((right for right in rights if right <= chunk + 2), default=min(rights))]
+        for chunk in sorted(set(chunks))
+    ]
 
 
 def _transducer(config: dict[str, Any]) -> dict[str, Any]:

@@ -65,7 +65,7 @@ class IncrementalEncoder:
             yield from self._encode(max(self.frames - self._frames(POLICY.look_ahead_s), 0))
         self.cache.settle(settling := self._settling())
         self.settled += settling
-        steps, split = self._steps, _reaching(self._steps, self.settled)
+        steps, split = self._steps, reaching(self._steps, self.settled)
         self._steps = [steps[split].detached(), *steps[split + 1 :]]
         return emissions(steps[: split + 1]), emissions(self._steps)
 
@@ -96,7 +96,7 @@ class IncrementalEncoder:
         cache.rewind(first - self.settled)
         cache.trim(self._left, self._frames(POLICY.trim_s))
         frames = yield EncoderInput(network.subsample(features, lead), cache, self._context, language)
-        fork = _reaching(self._steps, first)
+        fork = reaching(self._steps, first)
         best = yield from self._decoder.search(frames, self._steps[fork].detached(), first, self._steps[fork:])
         self._steps = [*self._steps[: fork + 1], *best.steps()[1:]]
 
@@ -121,7 +121,7 @@ class IncrementalEncoder:
         return round(seconds * RATE / self._spec.frame_samples)
 
 
-def _reaching(steps: Sequence[BeamPath], frame: int) -> int:
+def reaching(steps: Sequence[BeamPath], frame: int) -> int:
     return next(index for index, step in enumerate(steps) if step.frame >= frame)
 
 

@@ -8,6 +8,7 @@ from parakeet_live.streaming.audio.gate import GatedAudio
 from parakeet_live.streaming.audio.timeline import Timeline
 from parakeet_live.streaming.events import Event, Partial, SpeechStarted, Token
 from parakeet_live.streaming.hypothesis.recent import Hypothesis
+from parakeet_live.streaming.live.buffered import BufferedEncoder
 from parakeet_live.streaming.live.commit import Committer
 from parakeet_live.streaming.live.encoder import IncrementalEncoder
 from parakeet_live.streaming.options import Options
@@ -21,9 +22,13 @@ class Utterance:
     def __init__(self, resources: Resources, options: Options, number: int, earlier: EncoderCache | None) -> None:
         self.options, self.number, self._resources = options, number, resources
         decoder, frame_samples = resources.decoder(options, live=True), resources.network.spec.frame_samples
-        self._encoder, self._timeline = IncrementalEncoder(resources, decoder, earlier), Timeline(frame_samples)
+        unified = resources.network.spec.attention == "unified"
+        self._encoder = (
+            BufferedEncoder(resources, decoder) if unified else IncrementalEncoder(resources, decoder, earlier)
+        )
+        self._timeline = Timeline(frame_samples)
         self._hypothesis = Hypothesis(resources, decoder, self._timeline)
-        self._committer = Committer(frame_samples / RATE, eager=not resources.cache_aware)
+        self._committer = Committer(frame_samples / RATE, eager=not resources.trained_to_stream)
         self._tokens: list[Token] = []  # since the last final
         self._start: float | None = None  # set once `SpeechStarted` has been reported
         self._onset: float | None = None
@@ -73,6 +78,8 @@ class Utterance:
 
     def as_primer(self) -> EncoderCache | None:
         """What to prime the next utterance with, if this one is fit for it."""
+        if isinstance(self._encoder, BufferedEncoder):
+            return None
         fit = self._resources.needs_primer and len(self._committer.committed) >= POLICY.language_words
         return self._encoder.cache.as_primer(self._timeline.frames(POLICY.language_primer_s)) if fit else None
 

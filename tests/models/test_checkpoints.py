@@ -70,6 +70,19 @@ def edit_weights(folder, change):
     mx.save_safetensors(str(folder / "model.safetensors"), tensors)
 
 
+def test_parakeet_ultras_speech_head_is_set_aside(folder):
+    """Its repository has half-precision weights, six more tensors, and need not have a processor's config."""
+    shapes = {"proj": (128, 32, 1), "ctx": (128, 128, 5), "out": (1, 128, 1)}
+    head = {f"vad_head.{name}.weight": mx.ones(shape) for name, shape in shapes.items()}
+    head |= {f"vad_head.{name}.bias": mx.ones(shape[:1]) for name, shape in shapes.items()}
+    edit_weights(folder, lambda tensors: tensors.update({k: v.astype(mx.float16) for k, v in (tensors | head).items()}))
+    (folder / "processor_config.json").unlink()
+    ultra, plain = opened(folder), opened(CHECKPOINTS["transformers-tdt"])
+    assert ultra.spec == plain.spec and set(ultra.weights) == set(plain.weights)
+    for name, array in plain.weights.items():
+        np.testing.assert_allclose(ultra.weights[name], array, rtol=1e-3, atol=1e-3)
+
+
 FAULTS = {
     "truncated": lambda folder: os.truncate(folder / "model.safetensors", 100_000),
     "Git LFS": lambda folder: (folder / "model.safetensors").write_text("version https://git-lfs.github.com/spec/v1"),
@@ -77,7 +90,7 @@ FAULTS = {
     "lacks tokenizer.json": lambda folder: (folder / "tokenizer.json").unlink(),
     "config.json is damaged": lambda folder: os.truncate(folder / "config.json", 99),
     "not a Parakeet model": lambda folder: edit_config(folder, lambda config: config.update(model_type="bert")),
-    "ternary": lambda folder: edit_config(folder, lambda config: config.update(ternary_modules=[])),
+    "ternary": lambda folder: edit_config(folder, lambda config: config.update(ternary_modules=["joint.head"])),
     "joint.head.weight has the shape": lambda folder: edit_config(folder, lambda config: config.update(durations=[0])),
     "lack encoder.layers.1.norm_out.bias": lambda folder: edit_weights(
         folder, lambda tensors: tensors.pop("encoder.layers.1.norm_out.bias")
