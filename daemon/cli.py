@@ -24,6 +24,7 @@ COMMANDS = {
     "last": ("history", "print the last dictation"),
     "history": ("history", "print or clear the history"),
     "listen": ("listen", "print the daemon's text or events"),
+    "bar": ("bar", "print the state at each change, for a status bar such as waybar"),
     "page": ("page", "open the caption page in a browser"),
     "transcribe": ("transcribe", "transcribe audio or video files"),
     "write": ("write", "apply the text rules to typed lines, with no model"),

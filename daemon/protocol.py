@@ -95,6 +95,11 @@ class IgnoredMessage(TypedDict):
     reason: Literal["distant_voice"]
 
 
+class TypingMessage(TypedDict):
+    type: Literal["typing"]
+    held: Text | None
+
+
 class LevelMessage(TypedDict):
     type: Literal["level"]
     dbfs: Annotated[float, Meta(ge=-100, le=0)]
@@ -119,6 +124,7 @@ Message = (
     | FinalMessage
     | EraseMessage
     | IgnoredMessage
+    | TypingMessage
     | LevelMessage
     | ProgressMessage
     | ProblemMessage

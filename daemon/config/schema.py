@@ -42,6 +42,14 @@ class TypingConfig:
 
 
 @dataclass(frozen=True)
+class IndicatorConfig:
+    show: Literal["words", "state", "off"] = "words"
+    position: Literal["bottom", "top"] = "bottom"
+    theme: Literal["auto", "light", "dark"] = "auto"
+    tray: bool = True
+
+
+@dataclass(frozen=True)
 class HistoryConfig:
     keep: Annotated[int, between(0, MAX_KEEP)] = DEFAULT_KEEP  # dictations; 0 writes nothing to disk
 
@@ -85,6 +93,7 @@ class Config:
     text: TextRules = field(default_factory=TextRules)
     hotkey: HotkeyConfig = field(default_factory=HotkeyConfig)
     typing: TypingConfig = field(default_factory=TypingConfig)
+    indicator: IndicatorConfig = field(default_factory=IndicatorConfig)
     history: HistoryConfig = field(default_factory=HistoryConfig)
     remote: RemoteConfig = field(default_factory=RemoteConfig)
     wyoming: WyomingConfig = field(default_factory=WyomingConfig)

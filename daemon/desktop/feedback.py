@@ -15,6 +15,7 @@ import wave
 from collections.abc import Callable
 from typing import Literal
 
+from parakeet_live.daemon.protocol import Message, ProblemMessage
 from parakeet_live.daemon.system.programs import TIMEOUT_S, run
 from parakeet_live.models.errors import UserError
 
@@ -26,6 +27,11 @@ _WORDS = {"start": "Listening", "stop": "Stopped"}
 _MAC_SOUNDS = {"start": "Tink", "stop": "Pop", "failure": "Basso"}
 _NOTES_HZ = {"start": (660, 880), "stop": (880, 660), "failure": (233, 220, 233)}
 _PLAYERS = ("paplay", "pw-play", "aplay")
+# Only warnings, but a hidden notification would leave a person talking.
+_DEAF = ("no_text", "no_speech", "link_lost", "backlog_limit", "microphone_silent", "microphone_lost")
+# A notification would be read too late to act on. The indicator shows these as they happen.
+_FLEETING = ("faint_speech", "no_words", "audio_dropped", "behind")
+_STANDING = ("history_failed",)  # every dictation meets the same cause
 
 
 class Feedback:
@@ -53,6 +59,35 @@ class Feedback:
                 if str(error) not in logged:
                     logged.add(str(error))
                     log.warning("no sound or notification: %s", error)
+
+
+class Alerts:
+    """Picks the problems that are worth interrupting a person for, and tells each once in a dictation."""
+
+    def __init__(self, feedback: Feedback) -> None:
+        self._feedback = feedback
+        self._told: dict[str, str] = {}  # messages, with their codes
+        self._idle, self._owned = True, False
+
+    def follow(self, message: Message) -> None:
+        if message["type"] == "state":
+            if self._idle and message["state"] != "idle":
+                self._forget()
+            self._idle, self._owned = message["state"] == "idle", message["owner"] is not None
+        elif message["type"] == "erase":  # each one that fails is news
+            self._forget()
+        elif message["type"] == "warning" or message["type"] == "error":
+            self._tell(message)
+
+    def _tell(self, problem: ProblemMessage) -> None:
+        code, text, failed = problem["code"], problem["message"], problem["type"] == "error"
+        shown_by_owner = self._owned and code in _DEAF
+        if not (code in _FLEETING or shown_by_owner or text in self._told):
+            self._told[text] = code
+            self._feedback.problem(text, audible=failed or code in _DEAF)
+
+    def _forget(self) -> None:
+        self._told = {text: code for text, code in self._told.items() if code in _STANDING}
 
 
 def player() -> str | None:

@@ -11,7 +11,9 @@ from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.desktop.bindings import Bindings
 from parakeet_live.daemon.desktop.buffer import TypingBuffer
 from parakeet_live.daemon.desktop.detect import find_desktop
-from parakeet_live.daemon.desktop.feedback import Feedback
+from parakeet_live.daemon.desktop.feedback import Alerts, Feedback
+from parakeet_live.daemon.desktop.hold import Hold
+from parakeet_live.daemon.desktop.indicator.presenter import start_indicator
 from parakeet_live.daemon.desktop.interfaces import Check, Desktop
 from parakeet_live.daemon.desktop.privacy import Interruption, watch
 from parakeet_live.daemon.desktop.typist import Typist
@@ -22,8 +24,6 @@ from parakeet_live.models.errors import UserError
 
 IDLE_S = 3600.0  # a change of state or of the config ends the wait
 FINISH_TYPING_S = 3.0
-# Only warnings, but a hidden notification would leave a person talking.
-DEAF = ("no_text", "no_speech", "link_lost", "backlog_limit", "microphone_silent", "microphone_lost")
 _UNSEEN = "this window does not report its focus, so its text is typed when you stop the dictation"
 
 
@@ -39,6 +39,7 @@ def run_desktop(daemon: Daemon) -> None:
             feedback.problem(check.detail, audible=False)
     else:
         session = DesktopSession(daemon, desktop, feedback)
+        start_indicator(daemon, desktop)
         try:
             if daemon.start(session.diagnose):
                 session.run()
@@ -51,19 +52,19 @@ class DesktopSession:
         self._daemon = daemon
         self._desktop = desktop
         self._feedback = feedback
-        self._typist = Typist(desktop, daemon.report)
+        self._typist = Typist(desktop, daemon.report, Hold(daemon.publish))
         self._bindings = Bindings(desktop, daemon.command, lambda why: daemon.report("warning", "hotkey_failed", why))
         self._state: State = "idle"
         self._owned = False
         self._buffer: TypingBuffer | None = None
         self._ended = threading.Event()  # of the latest dictation
         self._just_warned = False
-        self._told: set[str] = set()  # since the latest dictation began
         self._explained_return = False
 
     def run(self) -> None:
         self._desktop.permissions(self._daemon.config, ask=True)
         self._daemon.subscribe(self._on_message)
+        self._daemon.subscribe(Alerts(self._feedback).follow)
         self._daemon.stopped.add_done_callback(lambda _: self._bindings.wake())
         threading.Thread(target=self._follow_config, name="config", daemon=True).start()
         with closing(self._bindings):
@@ -94,12 +95,7 @@ class DesktopSession:
         elif message["type"] == "partial" and message["owner"] is None and self._buffer:
             self._buffer.add("".join(token["text"] for token in message["tokens"]), message["utterance"])
         elif message["type"] == "erase" and message["owner"] is None:
-            self._told.clear()  # each erase that fails is news
             self._typist.erase(message["utterance"], message["keep"])
-        elif (message["type"] == "warning" or message["type"] == "error") and message["message"] not in self._told:
-            self._told.add(message["message"])
-            deaf = message["code"] in DEAF and not self._owned  # an owner shows it to the person itself
-            self._feedback.problem(message["message"], audible=deaf or message["type"] == "error")
         self._just_warned = message["type"] in ("warning", "error")
 
     def _on_state(self, message: StateMessage) -> None:
@@ -109,7 +105,6 @@ class DesktopSession:
         if before == self._state:
             return
         if before == "idle":
-            self._told.clear()
             self._typist.forget()
             self._ended = threading.Event()
             if not message.get("verbatim"):  # captions of a lecture go on behind a lock screen

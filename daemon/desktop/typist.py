@@ -10,6 +10,7 @@ from contextlib import closing
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import TypingConfig
 from parakeet_live.daemon.desktop.buffer import TypingBuffer
+from parakeet_live.daemon.desktop.hold import BRIEF_S, Hold
 from parakeet_live.daemon.desktop.interfaces import Desktop, Keyboard, NotOnKeyboard
 from parakeet_live.daemon.desktop.privacy import Interruption, require_privacy
 from parakeet_live.daemon.desktop.trail import MOVED, Trail
@@ -25,7 +26,8 @@ _LAST_HAS_IT = "`parakeet-live last` has the whole text."
 
 
 class Typist:
-    def __init__(self, desktop: Desktop, report: Callable[[Severity, str, str], None]) -> None:
+    def __init__(self, desktop: Desktop, report: Callable[[Severity, str, str], None], hold: Hold) -> None:
+        self._hold = hold
         self._desktop = desktop
         self._report = report
         self._buffers: queue.SimpleQueue[TypingBuffer | None] = queue.SimpleQueue()
@@ -79,14 +81,17 @@ class Typist:
     def _type(self, buffer: TypingBuffer, keyboard: Keyboard) -> None:
         window, trail = keyboard.focus(), Trail(keyboard)
         if window is None:  # the only sign of where the text belongs is then where the person stops the dictation
-            buffer.wait_for_end()
+            with self._hold:
+                self._hold.explain("it is typed when you stop")
+                buffer.wait_for_end()
             if buffer.unattended and buffer.wait_for_work():
                 raise UserError("the dictation ended by itself, and the focus cannot be seen")
         if buffer.wait_for_work():
             time.sleep(buffer.config.delay_ms / 1000)
         while True:
             while buffer.wait_for_work():
-                self._wait_for_keyboard(buffer, keyboard, window)
+                with self._hold:
+                    self._wait_for_keyboard(buffer, keyboard, window)
                 if buffer.surplus:
                     self._erase(buffer, keyboard, trail)
                 else:
@@ -106,6 +111,7 @@ class Typist:
                 return
             if buffer.ended and min(waited_s, buffer.since_request_s() or waited_s) > PATIENCE_S:
                 raise UserError(obstacle)
+            self._hold.explain(obstacle, after_s=BRIEF_S)
             time.sleep(_RETRY_S)
             waited_s += _RETRY_S * buffer.ended
 

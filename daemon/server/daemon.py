@@ -138,6 +138,9 @@ class Daemon:
     def report(self, severity: Severity, code: str, message: str) -> None:
         self._soon(self._dictations.report, severity, code, message)
 
+    def publish(self, message: Message) -> None:
+        self._soon(self._dictations.broadcast.publish, message)
+
     def start(self, diagnose: Callable[[], Any] = lambda: None) -> bool:
         """Returns True when ready, or False if it stopped before that."""
         threading.Thread(target=self._run, args=[diagnose], name="server", daemon=True).start()

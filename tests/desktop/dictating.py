@@ -2,6 +2,7 @@ from contextlib import contextmanager
 
 from parakeet_live.daemon.config.schema import TypingConfig
 from parakeet_live.daemon.desktop.detect import find_desktop
+from parakeet_live.daemon.desktop.hold import Hold
 from parakeet_live.daemon.desktop.typist import Typist
 from tests.daemon_fixtures import wait_until
 
@@ -10,12 +11,14 @@ class Typing:
     """The real typist on the desktop that the environment names."""
 
     def __init__(self, desktop=None):
-        self.desktop, self.failures = desktop or find_desktop(), []
+        self.desktop, self.failures, self.holds = desktop or find_desktop(), [], []
 
     @contextmanager
     def buffer(self, **settings):
         """Leaving the block waits until the typist has done all it will."""
-        typist = Typist(self.desktop, lambda severity, code, message: self.failures.append(message))
+        typist = Typist(
+            self.desktop, lambda severity, code, message: self.failures.append(message), Hold(self.holds.append)
+        )
         buffer = typist.begin(TypingConfig(**settings), lambda why: self.failures.append(str(why)))
         try:
             yield buffer

@@ -1,13 +1,12 @@
 import sys
-from unittest.mock import Mock
+from unittest.mock import Mock, call
 
 import pytest
 
-from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.desktop import feedback
-from parakeet_live.daemon.desktop.session import DesktopSession
 from parakeet_live.daemon.protocol import problem
 from tests.daemon_fixtures import wait_until
+from tests.indicator.showing import state
 from tests.stand_ins import StandIns
 
 MESSAGE = '-u <b> & "quote" \\n'
@@ -33,11 +32,20 @@ def test_with_no_player_a_notification_marks_the_start(tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize(
-    ("severity", "code", "audible"),
-    [("error", "typing_failed", True), ("warning", "microphone_silent", True), ("warning", "behind", False)],
+    ("severity", "code", "owner", "audible"),
+    [
+        ("error", "typing_failed", None, [True, True]),
+        ("warning", "microphone_silent", None, [True, True]),
+        ("warning", "microphone_silent", "editor", []),
+        ("error", "screen_locked", "editor", [True, True]),
+        ("warning", "not_erased", None, [False, False]),
+        ("warning", "history_failed", None, [False]),
+        *(("warning", code, None, []) for code in ("behind", "faint_speech", "no_words", "audio_dropped")),
+    ],
 )
-def test_a_problem_is_told_once_and_heard_if_words_are_being_lost(severity, code, audible):
-    daemon, cues = Mock(config=Config()), Mock(spec=feedback.Feedback)
-    daemon.subscribe = lambda deliver: [deliver(problem(severity, code, "why")) for _ in range(2)]
-    DesktopSession(daemon, Mock(), cues).run()
-    cues.problem.assert_called_once_with("why", audible=audible)
+def test_over_two_dictations_a_problem_is_told_once_in_each_if_a_person_can_act_on_it(severity, code, owner, audible):
+    cues = Mock(spec=feedback.Feedback)
+    alerts = feedback.Alerts(cues)
+    for message in [state("listening", owner), *[problem(severity, code, "why")] * 2, state("idle")] * 2:
+        alerts.follow(message)
+    assert cues.problem.mock_calls == [call("why", audible=each) for each in audible]

@@ -1,0 +1,130 @@
+"""The tray item on Linux: a StatusNotifierItem and its menu. It shows the state, and never any words."""
+
+import os
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from jeepney import DBusAddress, HeaderFields, MatchRule, MessageType, message_bus, new_error, new_method_return
+from jeepney import new_signal as signal
+from jeepney.io.threading import open_dbus_connection
+
+from parakeet_live.daemon.desktop.bus import PROPERTIES, UNREACHABLE, method_call
+from parakeet_live.daemon.desktop.feedback import TITLE
+from parakeet_live.daemon.desktop.indicator.scene import DARK as ON_DARK
+from parakeet_live.daemon.desktop.indicator.scene import LIGHT as ON_LIGHT
+from parakeet_live.daemon.desktop.indicator.scene import Colour, Palette, meter
+from parakeet_live.daemon.desktop.indicator.view import View
+from parakeet_live.daemon.protocol import Verb
+
+WATCHER = "org.kde.StatusNotifierWatcher"
+ITEM = DBusAddress("/StatusNotifierItem", interface="org.kde.StatusNotifierItem")
+MENU = DBusAddress("/Menu", interface="com.canonical.dbusmenu")
+_VERBS: tuple[Verb, ...] = ("toggle", "cancel")  # the menu's entries, which are numbered from 1
+_ICON_POINTS = 27
+# A bar may be light or dark, so the icon's colours lie between the two themes'.
+_PALETTE = Palette(*(Colour(*np.mean(pair, axis=0).astype(int)) for pair in zip(ON_DARK, ON_LIGHT, strict=True)))
+
+
+class Tray:
+    """Without a session bus it does nothing. A bar that starts later, or again, finds it."""
+
+    def __init__(self, command: Callable[[Verb], None]) -> None:
+        self._command = command
+        self._view, self._revision = View(), 1
+        self._bus: Any = None
+        threading.Thread(target=self._serve, name="tray", daemon=True).start()
+
+    def show(self, view: View) -> None:
+        if view.status == self._view.status:
+            return
+        self._view, self._revision = view, self._revision + 1
+        if self._bus:
+            with suppress(*UNREACHABLE):
+                for name in ("NewIcon", "NewToolTip"):
+                    self._bus.send(signal(ITEM, name))
+                self._bus.send(signal(MENU, "LayoutUpdated", "ui", (self._revision, 0)))
+
+    def _serve(self) -> None:
+        with suppress(*UNREACHABLE), open_dbus_connection(os.environ.get("DBUS_SESSION_BUS_ADDRESS", "")) as bus:
+            new_watcher = MatchRule(type="signal", member="NameOwnerChanged")
+            new_watcher.add_arg_condition(0, WATCHER)
+            bus.send(message_bus.AddMatch(new_watcher))
+            self._bus = bus
+            self._register()
+            while True:
+                message = bus.receive()
+                if message.header.message_type == MessageType.method_call:
+                    bus.send(self._reply(message))
+                elif new_watcher.matches(message) and message.body[2]:
+                    self._register()
+
+    def _register(self) -> None:
+        method = f"{WATCHER}.RegisterStatusNotifierItem"
+        self._bus.send(method_call(WATCHER, "/StatusNotifierWatcher", method, "s", self._bus.unique_name))
+
+    def _reply(self, call: Any) -> Any:
+        path, member = (call.header.fields[field] for field in (HeaderFields.path, HeaderFields.member))
+        try:
+            if call.header.fields.get(HeaderFields.interface) == PROPERTIES:
+                properties = (
+                    {"Version": ("u", 3), "Status": ("s", "normal")} if path == MENU.object_path else self._item()
+                )
+                signature, *values = ("a{sv}", properties) if member == "GetAll" else ("v", properties[call.body[1]])
+            else:
+                signature, *values = self._answer(member, call.body)
+        except (LookupError, TypeError, ValueError):
+            return new_error(call, "org.freedesktop.DBus.Error.UnknownMethod")
+        return new_method_return(call, signature, tuple(values))
+
+    def _answer(self, member: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
+        """The reply's signature, and then its values."""
+        idle = self._view.mode == "idle"
+        entries = {
+            0: {"children-display": ("s", "submenu")},
+            1: {"label": ("s", "Start dictating" if idle else "Stop")},
+            2: {"label": ("s", "Cancel"), "enabled": ("b", not idle)},
+        }
+        if member == "Activate":
+            self._command("toggle")
+        elif member in ("Event", "EventGroup"):
+            for entry, event, *_ in [arguments] if member == "Event" else arguments[0]:
+                if event == "clicked" and entry:
+                    self._command(_VERBS[entry - 1])
+        children: list[object] = [("(ia{sv}av)", (entry, entries[entry], [])) for entry in (1, 2)]
+        replies: dict[str, tuple[Any, ...]] = {
+            "GetLayout": ("u(ia{sv}av)", self._revision, (0, entries[0], children)),
+            "GetGroupProperties": ("a(ia{sv})", list(entries.items())),
+            "AboutToShow": ("b", False),
+            "EventGroup": ("ai", []),
+            "Event": (None,),
+            "Activate": (None,),
+        }
+        return replies[member]
+
+    def _item(self) -> dict[str, tuple[str, object]]:
+        return {
+            "Category": ("s", "ApplicationStatus"),
+            "Id": ("s", "parakeet-live"),
+            "Title": ("s", TITLE),
+            "Status": ("s", "Active"),
+            "IconName": ("s", ""),
+            "IconPixmap": ("a(iiay)", [_icon(self._view, pixels) for pixels in (27, 54)]),
+            "ToolTip": ("(sa(iiay)ss)", ("", [], f"{TITLE} – {self._view.status}", "")),
+            "ItemIsMenu": ("b", False),
+            "Menu": ("o", MENU.object_path),
+        }
+
+
+def _icon(view: View, pixels: int) -> tuple[int, int, bytes]:
+    """The meter, which stands tall only while the microphone is heard, so that colour is not the only sign."""
+    colour, scale = _PALETTE.accent(view), pixels / _ICON_POINTS
+    y, x = (np.indices((pixels, pixels)) + 0.5) / scale
+    image = np.full((pixels, pixels, 4), (0, *colour), np.uint8)
+    for bar in meter(2, _ICON_POINTS / 2, 25, {"idle": 0.35, "asleep": 0.0}.get(view.mode, 1.0), colour):
+        spine_y = np.clip(y, bar.y + bar.radius, bar.y + bar.height - bar.radius)
+        inside = (bar.radius - np.hypot(x - bar.x - bar.radius, y - spine_y)) * scale
+        image[..., 0] = np.maximum(image[..., 0], 255 * np.clip(inside + 0.5, 0, 1))
+    return pixels, pixels, image.tobytes()
