@@ -10,7 +10,7 @@ from playwright.sync_api import sync_playwright
 def program(*names):
     """The path of the first of these programs that is installed, or a visible skip."""
     return next(filter(None, map(shutil.which, names)), None) or pytest.skip(
-        f"{names[0]} is not installed; .ci/editors installs it"
+        f"{names[0]} is not installed; .ci/run installs it"
     )
 
 
