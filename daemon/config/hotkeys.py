@@ -22,7 +22,7 @@ class HotkeyConfig:
     Linux desktops have Ctrl+Alt with D, L and T.
     """
 
-    key: str | None = _hotkey("Hold to dictate, or tap to start and stop", "ctrl+alt+space", "ctrl+alt+space")
+    key: str | None = _hotkey("Hold to dictate, or tap to start and stop", "ctrl+alt+space", "right option")
     cancel: str | None = _hotkey("Cancel the dictation", "escape", "escape")
     undo: str | None = _hotkey("Take back the last phrase", "ctrl+alt+z", "ctrl+cmd+z")
     feedback: Literal["sound", "notification", "none"] = "sound"  # of start and stop; failures are always shown
@@ -34,7 +34,7 @@ class HotkeyConfig:
             chosen = getattr(self, name)
             text = default_key(name) if chosen == AUTO else chosen
             if text:
-                chord = Chord.parse(text)
+                chord = Chord.parse(text, lone=name == "key")
                 if chord.is_text:
                     raise UserError(f"a hotkey needs ctrl, alt or super, or {chord} could no longer be typed")
                 if owners.setdefault(chord, name) != name:

@@ -6,13 +6,12 @@ from collections.abc import Callable, Iterator
 
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
-from parakeet_live.daemon.desktop.interfaces import Action, Check, Desktop, Hotkeys, KeyEvent
+from parakeet_live.daemon.desktop.interfaces import WHILE_HELD, Action, Check, Desktop, Hotkeys, KeyEvent
 from parakeet_live.daemon.protocol import Gesture, Verb
 from parakeet_live.models.errors import UserError
 
 HOLD_S = 0.4  # a shorter press is a tap
 RETRY_S = 3.0
-WHILE_HELD = " while held"
 
 
 class Bindings:
@@ -36,9 +35,11 @@ class Bindings:
         self._bound: dict[Action, str | None] = {}
         self._refused: dict[Action, tuple[str | None, str, float]] = {}  # the key, why, and when
         self._pressed_s: float | None = None
+        self._dictating = self._began = False  # the second: whether the latest press began a dictation
 
     def run_once(self, config: HotkeyConfig, dictating: bool, timeout_s: float) -> None:
         """Returns after a key, a `wake` or the timeout, and in time to retry a refused key."""
+        self._dictating = dictating
         self._bind("talk", config.key)
         if self._hotkeys:
             for action, key in self._other_keys(config, dictating):
@@ -80,7 +81,7 @@ class Bindings:
         try:
             self._hotkeys = self._hotkeys or self._desktop.hotkeys(self._on_key)
             if self._hotkeys:
-                self._hotkeys.bind(action, Chord.parse(key) if key else None)
+                self._hotkeys.bind(action, Chord.parse(key, lone=True) if key else None)
         except UserError as error:
             self._refused[action] = (key, str(error), time.monotonic())
             if action == "talk":
@@ -103,9 +104,11 @@ class Bindings:
             if event.pressed:
                 self._functions[event.action.removesuffix(WHILE_HELD)]()
         elif event.pressed:  # at once, since a hold cannot be told from a tap until later
-            self._pressed_s = event.time_s
+            self._pressed_s, self._began = event.time_s, not self._dictating
             self._command("toggle")
             self._command("hold")
+        elif event.unmeant:
+            self._command("cancel" if self._began else "release")
         elif self._pressed_s is not None:
             self._command("stop" if abs(event.time_s - self._pressed_s) >= HOLD_S else "release")
 
@@ -114,6 +117,6 @@ def _while_held(talk_key: str | None, other_key: str | None) -> str | None:
     """The other key as it arrives while the talk key's modifiers are down."""
     if not (talk_key and other_key):
         return None
-    talk, other = Chord.parse(talk_key), Chord.parse(other_key)
-    both = Chord(talk.modifiers | other.modifiers, other.key)
+    talk, other = Chord.parse(talk_key, lone=True), Chord.parse(other_key)
+    both = Chord(talk.held_modifiers | other.modifiers, other.key)
     return None if both in (talk, other) else str(both)

@@ -9,7 +9,8 @@ from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.models.errors import UserError
 
-Action = str  # "talk", the name of another setting in [hotkey], or such a name and " while held"
+Action = str  # "talk", the name of another setting in [hotkey], or such a name and WHILE_HELD
+WHILE_HELD = " while held"
 Stopwatch = Callable[[], float | None]  # seconds since something happened, or None if it has not
 
 
@@ -35,6 +36,7 @@ class KeyEvent:
     action: Action
     pressed: bool
     time_s: float  # by the window system's clock, so that a busy daemon does not take a tap for a hold
+    unmeant: bool = False  # with a release: the talk key was only the modifier of a slow chord
 
 
 class Hotkeys(Protocol):

@@ -1,5 +1,6 @@
 """Stand-ins for the PyObjC frameworks. They keep what was done to them. On a Mac, their names are checked."""
 
+import time
 from collections import Counter
 from contextlib import nullcontext
 from types import SimpleNamespace as Namespace
@@ -54,6 +55,7 @@ class Mac:
         self.posted, self.prompts, self.board = [], [], Pasteboard()
         self.shortcuts, self.activities = [], []
         self.counts, self.counts_posted = Counter(), False
+        self.events, self.latest_s = Mock(), {}
         self.on_post = lambda event: None
         self.subrole, self.session = None, {"kCGSSessionOnConsoleKey": True}
         self.bundle, self.may_notify, self.notified, self.launch = None, True, [], Mock()
@@ -81,6 +83,8 @@ class Mac:
     def _post(self, tap, event):
         self.posted.append(event)
         self.counts[KEY_DOWN] += event.down and self.counts_posted
+        if self.counts_posted:
+            self.latest_s[KEY_DOWN] = time.monotonic()
         self.on_post(event)
 
     def modules(self):
@@ -116,7 +120,8 @@ class Mac:
             "AppKit": Namespace(
                 NSApplication=Namespace(sharedApplication=lambda: application),
                 NSApplicationActivationPolicyAccessory=1,
-                NSEvent=Mock(),
+                NSEvent=self.events,
+                NSEventMaskFlagsChanged=1 << 12,
                 NSEventTypeApplicationDefined=15,
                 NSEventMaskAny=2**64 - 1,
                 NSWorkspace=Namespace(sharedWorkspace=lambda: front),
@@ -157,6 +162,9 @@ class Mac:
                 kCGEventLeftMouseDown=MOUSE_DOWN,
                 kCGEventRightMouseDown=3,
                 kCGEventOtherMouseDown=25,
+                kCGEventLeftMouseDragged=6,
+                kCGEventScrollWheel=22,
+                CGEventSourceSecondsSinceLastEventType=lambda _, kind: time.monotonic() - self.latest_s.get(kind, 0),
                 CGEventSourceCounterForEventType=lambda state, kind: self.counts[kind],
                 CGEventSourceCreate=int,
                 CGEventSourceSetLocalEventsSuppressionInterval=lambda source, seconds: None,

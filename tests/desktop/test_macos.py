@@ -10,13 +10,15 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
-from parakeet_live.daemon.config.schema import Config
-from parakeet_live.daemon.desktop.bindings import Bindings
+from parakeet_live.daemon.config.schema import Config, TypingConfig
+from parakeet_live.daemon.desktop.bindings import HOLD_S, Bindings
 from parakeet_live.daemon.desktop.feedback import notify
+from parakeet_live.daemon.desktop.lone_key import ALONE_S
 from parakeet_live.launchd.bundle import IDENTIFIER
 from tests.daemon_fixtures import wait_until
 from tests.desktop.dictating import Typing
@@ -65,6 +67,75 @@ def test_hold_tap_and_cancel_work_during_secure_input_and_repeats_are_ignored(ma
     bindings.close()
     assert mac.activities == []
     assert not mac.carbon.finger(SPACE, CONTROL_OPTION, 1, 9000)
+
+
+@pytest.fixture
+def option(mac, monkeypatch):
+    """The default keys of a Mac."""
+    with monkeypatch.context() as patch:
+        patch.setattr(sys, "platform", "darwin")
+        config = HotkeyConfig()
+    commands = []
+    bindings = Bindings(mac.desktop, commands.append, pytest.fail)
+    bindings.run_once(config, False, 0)
+    monitor = mac.events.addGlobalMonitorForEventsMatchingMask_handler_.call_args[0][1]
+
+    def change(code, flags):
+        now = time.monotonic()
+        monitor(SimpleNamespace(keyCode=lambda: code, modifierFlags=lambda: flags, timestamp=lambda: now))
+
+    def wait(seconds, dictating=False):
+        time.sleep(seconds)
+        bindings.run_once(config, dictating, 0)
+
+    yield SimpleNamespace(
+        commands=commands, change=change, wait=wait, down=lambda: change(61, 0x80140), up=lambda: change(61, 0x100)
+    )
+    bindings.close()
+    mac.events.removeMonitor_.assert_called_once()
+
+
+def test_right_option_is_held_and_tapped_while_the_daemon_types(mac, option):
+    mac.counts_posted = True
+    option.down()
+    option.wait(HOLD_S)
+    mac.typing.dictate("text")
+    option.wait(0, dictating=True)
+    assert option.commands == ["toggle", "hold"] and {event.flags for event in mac.posted} == {0}
+    assert mac.carbon.finger(ESCAPE, 0x800, 1, 0) and mac.carbon.finger(Z, 0x1900, 1, 0)
+    option.up()
+    assert option.commands[2:] == ["cancel", "undo", "stop"]
+    option.down()
+    option.up()
+    assert option.commands[5:7] == ["toggle", "hold"]
+
+
+@pytest.mark.parametrize("kind", [KEY_DOWN, MOUSE_DOWN])
+def test_right_option_in_a_chord_starts_nothing_and_in_a_slow_one_cancels(mac, option, kind):
+    for held_s in (0, HOLD_S):
+        option.down()
+        mac.latest_s[kind] = time.monotonic() + 0.001
+        option.wait(held_s)
+        option.up()
+    for code, flags in [(56, 0x20102), (61, 0xA0142), (61, 0x20102), (56, 0x100), (58, 0x80120), (58, 0x100)]:
+        option.change(code, flags)  # Shift with it, and then the left Option key
+    assert option.commands == []
+    option.down()
+    option.wait(ALONE_S)
+    mac.latest_s[kind] = time.monotonic()
+    option.up()
+    assert option.commands == ["toggle", "hold", "cancel"]
+
+
+def test_a_lone_modifier_asks_for_accessibility_and_works_once_it_is_allowed(mac, monkeypatch):
+    monkeypatch.setattr("parakeet_live.daemon.desktop.bindings.RETRY_S", 0)
+    mac.trusted, failures = False, []
+    config = Config(hotkey=HotkeyConfig(key="fn"), typing=TypingConfig(method="off"))
+    assert "Do Nothing" in mac.desktop.permissions(config, ask=True)[1].detail and mac.prompts
+    bindings = Bindings(mac.desktop, pytest.fail, failures.append)
+    for mac.trusted in (False, False, True):
+        bindings.run_once(config.hotkey, False, 0)
+    assert len(failures) == 1 and "Accessibility" in failures[0] and bindings.check.result == "ok"
 
 
 def test_the_application_has_launched_with_no_documents_before_a_key_is_bound(mac):

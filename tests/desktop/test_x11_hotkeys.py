@@ -9,7 +9,9 @@ import pytest
 
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.desktop import bindings as bindings_module
+from parakeet_live.daemon.desktop import lone_key
 from parakeet_live.daemon.desktop.bindings import HOLD_S, Bindings
+from parakeet_live.daemon.desktop.lone_key import ALONE_S
 from tests.daemon_fixtures import wait_until
 from tests.desktop.screens import HOTKEY, UNDO_KEY, XtestKeyboard
 
@@ -169,6 +171,67 @@ def test_a_letter_follows_the_layout_and_the_config(x11, hotkey):
     hotkey.settle()
     keyboard.tap("super", "d")
     assert hotkey.settle() == TAP
+
+
+@pytest.fixture
+def alt_gr(x11, hotkey):
+    """Right Alt is the talk key, on a German keyboard."""
+    x11.run("setxkbmap", "de", check=True)
+    hotkey.config = HotkeyConfig(key="Right_Alt")
+    hotkey.settle()
+    return hotkey
+
+
+@pytest.mark.parametrize(("device", "tool"), [("physical", "auto"), ("physical", "xdotool"), ("xtest", "auto")])
+def test_a_lone_modifier_is_held_while_words_are_typed(x11, typing, alt_gr, device, tool):
+    field, keyboard = x11.field(), x11.keyboard() if device == "physical" else XtestKeyboard(x11)
+    keyboard.down("right alt")
+    wait_until(lambda: alt_gr.commands)
+    with typing.dictation(tool=tool) as commit:
+        commit("Seven Meter")
+        field.expect("Seven Meter")
+        commit(" for 5 €")
+        field.expect("Seven Meter for 5 €")
+        time.sleep(HOLD_S - ALONE_S)
+        assert alt_gr.settle() == ["toggle", "hold"]
+        keyboard.up("right alt")
+    assert alt_gr.settle() == ["toggle", "hold", "stop"]
+    x11.keyboard().tap("e")
+    field.expect("Seven Meter for 5 € e")
+
+
+def test_a_lone_modifier_keeps_its_characters_and_chords_and_a_tap_latches(x11, alt_gr):
+    field, keyboard = x11.field(), x11.keyboard()
+    with alt_gr.awake:  # however late the daemon is
+        keyboard.down("right alt", "e")
+        keyboard.up("e")
+        time.sleep(ALONE_S)
+    alt_gr.settle()
+    keyboard.up("right alt")
+    with alt_gr.awake:
+        keyboard.tap("shift", "right alt")
+        keyboard.tap("right alt", "ctrl")
+        keyboard.tap("alt")
+        keyboard.down("right alt")
+        x11.run("xdotool", "click", "4")
+        keyboard.up("right alt")
+    field.expect("€")
+    assert alt_gr.settle() == []
+    keyboard.tap("right alt")
+    assert alt_gr.settle() == TAP
+
+
+def test_a_slow_chord_keeps_its_character_and_cancels_only_what_it_began(x11, alt_gr, monkeypatch):
+    monkeypatch.setattr(lone_key, "SLOW_CHORD_S", 60)
+    field, keyboard = x11.field(), x11.keyboard()
+    for alt_gr.dictating, key, ending in [(False, "e", "cancel"), (True, "e", "release"), (True, "escape", "cancel")]:
+        alt_gr.settle().clear()
+        keyboard.down("right alt")
+        wait_until(lambda: alt_gr.commands)
+        keyboard.tap(key)
+        keyboard.up("right alt")
+        assert alt_gr.settle()[-1] == ending
+    field.expect("€€")
 
 
 def test_a_key_that_is_taken_is_reported_once_and_had_when_it_is_free(x11, typing, hotkey, monkeypatch):

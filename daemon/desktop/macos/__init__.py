@@ -7,6 +7,7 @@ from functools import partial
 import ApplicationServices
 
 from parakeet_live.daemon.config.chords import Chord
+from parakeet_live.daemon.config.hotkeys import PURPOSES
 from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.macos import carbon, focus, notifications, pasteboard
@@ -23,9 +24,10 @@ _MICROPHONE = {
     3: Check("permission", "ok", "the daemon may use the microphone"),
 }
 _FREE_THE_KEY = (
-    "If it does not dictate, turn it off in System Settings > Keyboard > Keyboard Shortcuts (ctrl+alt+space is under "
-    "Input Sources), or set hotkey.key in config.toml"
+    "If it does not work, turn it off in System Settings > Keyboard > Keyboard Shortcuts (ctrl+alt+space is under "
+    "Input Sources), or set hotkey.{} in config.toml"
 )
+_FREE_FN = 'In System Settings > Keyboard, set "Press Globe key to" to "Do Nothing", or a tap of Fn does that too'
 
 
 class MacDesktop:
@@ -41,19 +43,23 @@ class MacDesktop:
         if ask:
             notifications.ask_permission()
         checks = [_microphone(ask)]
-        if ask and config.typing.method != "off":
+        talk = Chord.parse(config.hotkey.key, lone=True) if config.hotkey.key else None
+        if ask and (config.typing.method != "off" or (talk and talk.is_lone)):
             ApplicationServices.AXIsProcessTrustedWithOptions({ApplicationServices.kAXTrustedCheckOptionPrompt: True})
-        with suppress(UserError):  # a key that cannot be had is the hotkey's own check to report
-            if (key := config.hotkey.key) and on_main_thread(partial(carbon.is_system_shortcut, Chord.parse(key))):
-                checks.append(Check("shortcut", "note", f"macOS uses {key} too. {_FREE_THE_KEY}"))
+        if talk and talk.key == "fn":
+            checks.append(Check("shortcut", "note", _FREE_FN))
+        for name in PURPOSES:
+            with suppress(UserError):  # a lone modifier, or a key that cannot be had, which its binding reports
+                key = getattr(config.hotkey, name)
+                if key and on_main_thread(partial(carbon.is_system_shortcut, Chord.parse(key))):
+                    checks.append(Check("shortcut", "note", f"macOS uses {key} too. {_FREE_THE_KEY.format(name)}"))
         return checks
 
     def hotkeys(self, listener: Callable[[KeyEvent], None]) -> MacHotkeys:
-        def count(event: KeyEvent) -> None:
-            self._hotkey_presses += event.pressed
-            listener(event)
+        def count() -> None:
+            self._hotkey_presses += 1
 
-        return MacHotkeys(count)
+        return MacHotkeys(listener, count)
 
     def keyboard(self, config: TypingConfig, requested: Stopwatch) -> MacKeyboard:
         return MacKeyboard(lambda: self._hotkey_presses)

@@ -11,6 +11,7 @@ from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.desktop.interfaces import Action, KeyEvent
 from parakeet_live.daemon.desktop.macos import carbon
 from parakeet_live.daemon.desktop.macos.carbon import EventType, HotKeyID, four_characters
+from parakeet_live.daemon.desktop.macos.lone_key import MacLoneKey
 from parakeet_live.models.errors import UserError
 
 _SIGNATURE = four_characters("PkLv")
@@ -21,8 +22,10 @@ _SLOWEST_REPEAT_S = 2.5
 
 
 class MacHotkeys:
-    def __init__(self, listener: Callable[[KeyEvent], None]) -> None:
-        self._listener = listener
+    def __init__(self, listener: Callable[[KeyEvent], None], taken: Callable[[], None]) -> None:
+        """`taken` hears of each press that the system counts as a key, which a lone modifier is not."""
+        self._listener, self._taken = listener, taken
+        self._lone: MacLoneKey | None = None
         self._carbon = carbon.library()
         # Or AppKit would try to open the interpreter's arguments as documents.
         Foundation.NSUserDefaults.standardUserDefaults().registerDefaults_({"NSTreatUnknownArgumentsAsOpen": "NO"})
@@ -48,7 +51,13 @@ class MacHotkeys:
         self._pressed_s.pop(action, None)
         if old := self._keys.pop(action, None):
             self._carbon.UnregisterEventHotKey(old)
+        if action == "talk" and self._lone:
+            self._lone.close()
+            self._lone = None
         if chord is None:
+            return
+        if chord.is_lone:
+            self._lone = MacLoneKey(self._listener, chord.key, self.wake)
             return
         if action not in self._actions:
             self._actions.append(action)
@@ -65,12 +74,16 @@ class MacHotkeys:
     def pump(self, timeout_s: float) -> None:
         """One turn of the application's loop. `run` would not return, and Python's signal handlers would starve."""
         with objc.autorelease_pool():
-            until = Foundation.NSDate.dateWithTimeIntervalSinceNow_(timeout_s)
+            until = Foundation.NSDate.dateWithTimeIntervalSinceNow_(
+                self._lone.shorten(timeout_s) if self._lone else timeout_s
+            )
             event = self._application.nextEventMatchingMask_untilDate_inMode_dequeue_(
                 AppKit.NSEventMaskAny, until, Foundation.NSDefaultRunLoopMode, True
             )
             if event is not None:
                 self._application.sendEvent_(event)
+            if self._lone:
+                self._lone.decide()
 
     def wake(self) -> None:
         with objc.autorelease_pool():
@@ -79,7 +92,7 @@ class MacHotkeys:
             self._application.postEvent_atStart_(empty, False)
 
     def close(self) -> None:
-        for action in self._actions:
+        for action in ("talk", *self._actions):
             self.bind(action, None)
         self._carbon.RemoveEventHandler(self._handler)
         Foundation.NSProcessInfo.processInfo().endActivity_(self._activity)
@@ -96,5 +109,7 @@ class MacHotkeys:
         if pressed:
             self._pressed_s[action] = time_s
         if not (pressed and earlier_s is not None and time_s - earlier_s < _SLOWEST_REPEAT_S):
+            if pressed:
+                self._taken()
             self._listener(KeyEvent(action, pressed, time_s))
         return 0

@@ -28,6 +28,7 @@ _FLAGS = {
 
 class MacKeyboard:
     name = "CGEvent"
+    posted_s = float("-inf")  # when any keyboard last posted a key
 
     def __init__(self, hotkey_presses: Callable[[], int]) -> None:
         if not ApplicationServices.AXIsProcessTrusted():  # events would vanish with no error
@@ -75,6 +76,7 @@ class MacKeyboard:
             self._own_presses += presses
 
     def _post(self, key_code: int, flags: int = 0, text: str = "") -> None:
+        MacKeyboard.posted_s = time.monotonic()
         for down in (True, False):
             event = Quartz.CGEventCreateKeyboardEvent(self._source, key_code, down)
             Quartz.CGEventSetFlags(event, flags)  # or held modifiers and Caps Lock would apply

@@ -10,7 +10,7 @@ from contextlib import contextmanager, suppress
 from Xlib import error
 from Xlib.ext import ge, xinput
 
-from parakeet_live.daemon.desktop.x11.connection import connect, enable_raw_events, modifier_keys
+from parakeet_live.daemon.desktop.x11.connection import connect, enable_raw_events, modifier_keys, xtest_devices
 from parakeet_live.daemon.desktop.x11.hotkeys import HotkeyState
 
 _TOUCH_BEGIN_MASK = 1 << 22  # XI_RawTouchBegin, which python-xlib has no name for
@@ -24,8 +24,7 @@ class Activity:
         self._hotkeys = hotkeys
         self._x = connect()
         enable_raw_events(self._x)
-        devices = self._x.xinput_query_device(xinput.AllDevices).devices
-        self._xtest = {device.deviceid for device in devices if "XTEST" in device.name}
+        self._xtest = xtest_devices(self._x)
         self._modifiers = modifier_keys(self._x)
         self._lock = threading.RLock()
         self._count, self._listening = 0, False

@@ -50,6 +50,11 @@ def find_key(keys: dict[int, list[int]], keysym: int, columns: tuple[int, ...] =
     return next((code for column in columns for code, row in keys.items() if keysym in row[column : column + 1]), None)
 
 
+def xtest_devices(connection: Any) -> set[int]:
+    devices = connection.xinput_query_device(xinput.AllDevices).devices
+    return {device.deviceid for device in devices if "XTEST" in device.name}
+
+
 def keys_down(connection: Any) -> set[int]:
     bits = int.from_bytes(bytes(connection.query_keymap()), "little")
     return {keycode for keycode in range(256) if bits >> keycode & 1}

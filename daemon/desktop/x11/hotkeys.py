@@ -20,7 +20,7 @@ from Xlib import XK, X, error
 from Xlib.ext import ge, xinput
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
-from parakeet_live.daemon.desktop.interfaces import Action, KeyEvent
+from parakeet_live.daemon.desktop.interfaces import WHILE_HELD, Action, KeyEvent
 from parakeet_live.daemon.desktop.x11.connection import (
     connect,
     enable_raw_events,
@@ -30,6 +30,7 @@ from parakeet_live.daemon.desktop.x11.connection import (
     keys_down,
     modifiers_down,
 )
+from parakeet_live.daemon.desktop.x11.lone_key import X11LoneKey
 from parakeet_live.models.errors import UserError
 
 _MASKS = {"shift": X.ShiftMask, "ctrl": X.ControlMask, "alt": X.Mod1Mask, "super": X.Mod4Mask}
@@ -44,8 +45,29 @@ class HotkeyState:
     def __init__(self) -> None:
         self.modifiers: set[int] = set()  # key codes that went down for the hotkey and have not come up
         self.bare_key: int | None = None  # is grabbed with no modifiers, so text cannot be typed with it
+        self._lifted: set[int] = set()
         self._pressed = threading.Condition()
         self._times_ms: deque[int] = deque(maxlen=32)
+
+    def lift(self) -> set[int]:
+        """The modifiers that the caller must now release in the server's eyes."""
+        with self._pressed:
+            keycodes, self.modifiers = self.modifiers, set()
+            self._lifted |= keycodes
+            return keycodes
+
+    def hold(self, keycodes: Iterable[int]) -> None:
+        with self._pressed:
+            self.modifiers = self.modifiers.union(keycodes)
+            self._lifted -= self.modifiers
+
+    def note_release(self, keycode: int) -> bool:
+        """Returns whether it is the release that `lift` asked for."""
+        with self._pressed:
+            self.modifiers = self.modifiers - {keycode}
+            lifted = keycode in self._lifted
+            self._lifted.discard(keycode)
+            return lifted
 
     def note_press(self, time_ms: int) -> None:
         with self._pressed:
@@ -75,21 +97,30 @@ class X11Hotkeys:
         self._chords: dict[Action, Chord] = {}
         self._grabs: dict[Action, tuple[int, int]] = {}
         self._hold: _Hold | None = None
-        self._watching = False
+        self._lone: X11LoneKey | None = None
+        self._watched = 0
         self._woken, self._waker = socket.socketpair()
         enable_raw_events(self._x)
 
     def bind(self, action: Action, chord: Chord | None) -> None:
         self._chords.pop(action, None)
         self._ungrab(action)
-        if chord:
+        if action == "talk":
+            self._lone = None
+        if chord and chord.is_lone:
+            self._lone = X11LoneKey(self._on_lone_key, self._x, chord.key)
+        elif chord:
             self._grab(action, chord)
             self._chords[action] = chord
+        self._watch()
 
     def pump(self, timeout_s: float) -> None:
+        lone = self._lone
         try:
-            for event in _without_repeats(events(self._x, timeout_s, self._woken)):
+            for event in _without_repeats(events(self._x, lone.shorten(timeout_s) if lone else timeout_s, self._woken)):
                 self._handle(event)
+            if lone:
+                lone.decide()
         except error.ConnectionClosedError:
             raise UserError("the X display has closed") from None
         with suppress(BlockingIOError):
@@ -113,14 +144,19 @@ class X11Hotkeys:
             if self._hold and not self._hold.lifted and event.detail == self._hold.keycode:
                 self._released(self._hold, event.time)
         elif event.type == ge.GenericEventCode:
-            _, time_ms, keycode = struct.unpack_from("=HII", event.data)
-            self._raw(keycode, event.evtype == xinput.RawKeyPress, time_ms)
+            _, time_ms, detail, device = struct.unpack_from("=HIIH", event.data)
+            self._raw(event.evtype, detail, device, time_ms)
         elif event.type == X.MappingNotify and event.request == X.MappingKeyboard:
             self._follow_layout()
-        self._watch(bool(self._hold or self._state.modifiers))
+        self._watch()
+
+    def _on_lone_key(self, event: KeyEvent) -> None:
+        if event.pressed and self._lone:
+            self._state.hold({self._lone.keycode} & keys_down(self._x))
+        self._listener(event)
 
     def _pressed(self, event: Any) -> None:
-        combination = (event.detail, event.state & sum(_MASKS.values()))
+        combination = (event.detail, event.state & (sum(_MASKS.values()) | X.Mod5Mask))
         action = next((action for action, grab in self._grabs.items() if grab == combination), None)
         if action is None and event.detail == self._state.bare_key:
             action = "undo"
@@ -129,18 +165,20 @@ class X11Hotkeys:
         self._state.note_press(event.time)
         lifted = event.detail in keys_down(self._x)
         if action == "talk":  # the modifiers of the others stay down, so that they can be pressed again; typing waits
-            self._watch(True)
-            self._state.modifiers.update(modifiers_down(self._x))
             self._hold = _Hold(action, event.detail, lifted)
+            self._watch()
+            self._state.hold(modifiers_down(self._x))
             self._grab_bare_undo(True)
         if lifted:  # this makes no raw event for us: the server sends none to the holder of the grab
             self._x.xtest_fake_input(X.KeyRelease, event.detail)
             self._x.sync()
         self._listener(KeyEvent(action, True, event.time / 1000))
 
-    def _raw(self, keycode: int, pressed: bool, time_ms: int) -> None:
-        if not pressed:
-            self._state.modifiers.discard(keycode)
+    def _raw(self, kind: int, keycode: int, device: int, time_ms: int) -> None:
+        pressed = kind != xinput.RawKeyRelease
+        lifted = not pressed and self._state.note_release(keycode)
+        if self._lone:
+            return self._lone.lifted() if lifted else self._lone.on_raw(kind, keycode, device, time_ms / 1000)
         hold = self._hold
         if hold and hold.lifted and keycode == hold.keycode:
             if pressed or hold.typed:
@@ -160,14 +198,18 @@ class X11Hotkeys:
         wanted = wanted and mask != 0 and mask == talk[1]
         self._state.bare_key = keycode if wanted and self._grab_key(keycode, 0) else None
 
-    def _watch(self, wanted: bool) -> None:
-        """Raw events tell of every key, so they are asked for only while the hotkey is down."""
-        if wanted != self._watching:
-            mask = xinput.RawKeyPressMask | xinput.RawKeyReleaseMask if wanted else 0
+    def _watch(self) -> None:
+        """Raw events tell of every key, so they are asked for only while the hotkey is down, unless it is lone."""
+        keys = xinput.RawKeyPressMask | xinput.RawKeyReleaseMask
+        mask = keys | xinput.RawButtonPressMask if self._lone else keys if self._hold or self._state.modifiers else 0
+        if mask != self._watched:
             self._root.xinput_select_events([(xinput.AllMasterDevices, mask)])
-            self._watching = wanted
+            self._x.sync()
+            self._watched = mask
 
     def _follow_layout(self) -> None:
+        if self._lone:
+            self._lone.follow_layout()
         keys = keymap(self._x)
         for action, chord in self._chords.items():
             keycode = find_key(keys, XK.string_to_keysym(KEYSYMS[chord.key]))
@@ -180,6 +222,8 @@ class X11Hotkeys:
         if keycode is None:
             raise UserError(f"the keyboard layout has no key for {chord}")
         mask = sum(_MASKS[modifier] for modifier in chord.modifiers)
+        if self._lone and action.endswith(WHILE_HELD):  # as AltGr, right Alt has a mask of its own
+            mask = mask & ~_MASKS[self._lone.name.split()[1]] | self._lone.mask
         if not self._grab_key(keycode, mask):
             raise UserError(f"another application already uses {chord}")
         self._grabs[action] = (keycode, mask)

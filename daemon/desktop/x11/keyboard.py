@@ -100,7 +100,7 @@ class X11Keyboard:
     def _plain_keys(self) -> Iterator[tuple[dict[int, list[int]], int]]:
         """Lifts the hotkey's modifiers and Caps Lock. Gives the key map, and which of its layouts is active."""
         # The server reports the map of the keyboard used last, so XTEST's must send something before it is read.
-        for keycode in (_NO_KEY, *self._hotkeys.modifiers.copy()):
+        for keycode in (_NO_KEY, *self._hotkeys.lift()):
             self._x.xtest_fake_input(X.KeyRelease, keycode)
         state = self._root.query_pointer().mask
         keys = keymap(self._x)
