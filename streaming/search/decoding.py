@@ -34,6 +34,7 @@ class BeamPath:
     symbols: int = 0  # tokens already emitted on this frame
     label: int = -1  # CTC: the choice on the previous frame
     match: TrieNode | None = None
+    strayed: bool = False  # it made a choice only for an entry's sake, and has not finished that entry
     score: float = 0.0
     parent: "BeamPath | None" = None
     emission: Emission | None = None  # of the step from `parent`
@@ -46,7 +47,7 @@ class BeamPath:
         return steps[::-1]
 
     def detached(self) -> "BeamPath":
-        return replace(self, score=0.0, parent=None, emission=None)
+        return replace(self, strayed=False, score=0.0, parent=None, emission=None)
 
 
 def emissions(steps: Sequence[BeamPath]) -> list[Emission]:
@@ -105,40 +106,49 @@ class Decoder:
         if spec.durations and not self.ctc:
             odds = _log_softmax(logits[spec.blank + 1 :])
             jumps = [(spec.durations[i], weight * float(odds[i])) for i in _best(odds, beam, POLICY.margin / 2)]
-        for token in self._choices(path, tokens):
-            score, prefix, match = path.score + float(tokens[token]), path.prefix, path.match
+        plain = self._choices(tokens)
+        for token in dict.fromkeys(plain + self._favoured(path, tokens, plain[0])):
+            score, prefix, match, strayed = path.score + float(tokens[token]), path.prefix, path.match, path.strayed
             emits = token != spec.blank and not (self.ctc and token == path.label)
             if emits:
-                prefix = Prefix(spec.blank) if spec.pieces[token] in END_OF_UTTERANCE else prefix.then(token)
                 if self.vocabulary and match:
+                    strayed = strayed and not self.vocabulary.finishes(match, token)
+                    if strayed and not self.vocabulary.continues(match, token):
+                        continue  # or an entry would change text in which it does not occur
                     match, bonus = self.vocabulary.step(match, token)
                     score += bonus
+                prefix = Prefix(spec.blank) if spec.pieces[token] in END_OF_UTTERANCE else prefix.then(token)
+            label, strayed = token if self.ctc else -1, strayed or token not in plain
             for jump, odd in jumps:
                 end = path.frame + max(jump, 1)
                 emission = Emission(token, path.frame, end, self._confidence(tokens, token)) if emits else None
                 stays = not jump and emits and path.symbols + 1 < spec.max_symbols
                 frame, symbols = (path.frame, path.symbols + 1) if stays else (end, 0)
-                yield BeamPath(prefix, frame, symbols, token if self.ctc else -1, match, score + odd, path, emission)
+                yield BeamPath(prefix, frame, symbols, label, match, strayed, score + odd, path, emission)
 
     def _confidence(self, tokens: Floats, token: int) -> float:
         """The token's probability, in whichever case."""
         return min(float(np.exp(tokens[self.cases[token] if self.cases else token]).sum()), 1.0)
 
-    def _choices(self, path: BeamPath, tokens: Floats) -> list[int]:
+    def _choices(self, tokens: Floats) -> list[int]:
         blank, best = self.network.spec.blank, int(tokens.argmax())
         if self.barred is not None:
             tokens[self.barred] = -np.inf
             if tokens[best] == -np.inf:  # something was said: spell it in the right script, and do not drop it
                 tokens[blank] = -np.inf
-        choices = _best(tokens, self.options.beam, POLICY.margin)
+        return _best(tokens, self.options.beam, POLICY.margin)
+
+    def _favoured(self, path: BeamPath, tokens: Floats, best: int) -> list[int]:
+        """The further choices that may spell an entry."""
+        choices: list[int] = []
         if self.vocabulary and path.match:
             for match in {path.match: None, self.vocabulary.root: None}:
                 if len(favoured := self.vocabulary.favoured(match)):
                     likeliest = favoured[_best(tokens[favoured], POLICY.favoured_paths - 1, POLICY.margin)]
-                    choices += likeliest[tokens[likeliest] > tokens[choices[0]] - POLICY.favoured_margin].tolist()
-            if path.match.bonus and tokens[blank] > -POLICY.margin:
+                    choices += likeliest[tokens[likeliest] > tokens[best] - POLICY.favoured_margin].tolist()
+            if path.match.bonus and tokens[blank := self.network.spec.blank] > -POLICY.margin:
                 choices.append(blank)
-        return list(dict.fromkeys(choices))
+        return choices
 
     def _prune(self, paths: list[BeamPath], width: int) -> list[BeamPath]:
         """Merges the paths that have the same future, and keeps the best `width` on each frame, best first."""
@@ -146,8 +156,10 @@ class Decoder:
         for path in sorted(paths, key=lambda path: -path.score):
             if (kept := merged.setdefault((path.prefix, path.frame, path.label), path)) is not path:
                 kept.score = float(np.logaddexp(kept.score, path.score))
+                kept.strayed &= path.strayed
         survivors: list[BeamPath] = []
-        safe = max(merged.values(), key=self._earned)  # a bonus that may be taken back must not push this one out
+        # Neither a bonus that may be taken back nor a path that may be dropped must push this one out.
+        safe = max(merged.values(), key=lambda path: (not path.strayed, self._earned(path)))
         for path in sorted(merged.values(), key=lambda path: -path.score):
             favoured = self.vocabulary and path.match is not self.vocabulary.root
             margin = POLICY.favoured_margin if favoured else POLICY.margin
@@ -162,6 +174,8 @@ class Decoder:
         return path.score - (path.match.bonus if path.match else 0.0)
 
     def _merit(self, path: BeamPath) -> float:
+        if path.strayed and path.match and not path.match.written:
+            return -np.inf
         score = path.score - (Vocabulary.unearned(path.match) if path.match else 0.0)
         penalty = self.options.length_penalty
         return float(score / max(len(emissions(path.steps())), 1) ** penalty) if penalty else score

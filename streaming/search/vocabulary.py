@@ -81,6 +81,13 @@ class Vocabulary:
         fresh = self.root.after(text) or self.root
         return fresh, fresh.bonus - (match.bonus if text[0].isalnum() else self.unearned(match))
 
+    def continues(self, match: TrieNode, token: int) -> bool:
+        return match.after(self._texts[token]) is not None
+
+    def finishes(self, match: TrieNode, token: int) -> bool:
+        """Whether `match` is a whole entry, and `token` ends its last word."""
+        return bool(match.written and self._texts[token] and not self._texts[token][0].isalnum())
+
     @staticmethod
     def unearned(match: TrieNode) -> float:
         """What to take back if the word ends here."""

@@ -1,5 +1,10 @@
 import pytest
 
+from parakeet_live.models.network import complete
+from parakeet_live.streaming.audio.features import whole_features
+from parakeet_live.streaming.options import Options
+from parakeet_live.streaming.search.decoding import emissions
+from parakeet_live.streaming.search.tasks import run_together
 from parakeet_live.streaming.search.vocabulary import Vocabulary
 from parakeet_live.streaming.words import Piece, into_words
 
@@ -43,3 +48,18 @@ def test_names_get_the_users_spelling(tokens, expected):
 
 def test_a_word_that_the_model_doubts_is_the_entry_unless_it_is_very_common():
     assert respelt(" ni|am|h| will| t|ell| us", confidence=0.4) == "Niamh will tell us"
+
+
+@pytest.mark.parametrize("name", ["mlx-tdt-ctc", "mlx-unified"])
+def test_entries_that_are_never_finished_change_nothing(tiny, speech, name):
+    resources = tiny(name)._resources
+    network = resources.network
+    frames = network.encode(whole_features(network.spec, speech["fox"].samples))
+
+    def text(*entries):
+        decoder = resources.decoder(Options(vocabulary=entries), live=True)
+        (path,) = complete(run_together(network, [decoder.search(frames, decoder.start())]))
+        return "".join(resources.texts[emission.token] for emission in emissions(path.steps()))
+
+    unspeakable = [f"{start}☃" for start in resources.texts if start.startswith(" ") and start.strip()]
+    assert text(*unspeakable) == text() != ""
