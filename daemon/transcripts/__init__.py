@@ -2,12 +2,13 @@
 
 from parakeet_live.daemon.transcripts.cues import cues
 from parakeet_live.daemon.transcripts.formats import FORMATS, Pieces, as_json, as_srt, as_text, as_timed_text, as_vtt
-from parakeet_live.daemon.transcripts.recordings import transcribe, transcribe_each
+from parakeet_live.daemon.transcripts.recordings import Recording, transcribe, transcribe_each
 from parakeet_live.daemon.transcripts.transcript import Transcript
 
 __all__ = [
     "FORMATS",
     "Pieces",
+    "Recording",
     "Transcript",
     "as_json",
     "as_srt",

@@ -1,11 +1,14 @@
 """Subtitle cues: at most two short lines, cut where a reader expects it, and on screen long enough to be read."""
 
+import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import accumulate, pairwise
 from unicodedata import east_asian_width
 
-from parakeet_live.daemon.transcripts.transcript import join, merged, split_sentences
+from parakeet_live.daemon.transcripts import breaks
+from parakeet_live.daemon.transcripts.transcript import join, labelled, merged
 from parakeet_live.streaming.events import Span
 
 LINE_COLUMNS = 42
@@ -13,7 +16,12 @@ MAX_CUE_S = 7.0
 MIN_CUE_S = 1.0
 COLUMNS_PER_SECOND = 17  # a comfortable reading speed
 CUE_PAUSE_S = 1.5  # a cue never spans a longer one: it would show words well before they are spoken
-MARKS = tuple(",;:–—，、；：")
+
+# Costs, on the scale of those of breaks.
+CUE = 2.0
+SENTENCE_WITHIN = 3.0
+HURRIED = 100.0  # for each second by which the next cue would be kept waiting
+UNEVEN = 0.15  # for each column by which two lines differ
 
 
 def cues(words: Sequence[Span]) -> list[Span]:
@@ -24,21 +32,75 @@ def cues(words: Sequence[Span]) -> list[Span]:
 
 
 def _cues(words: Sequence[Span]) -> list[Span]:
-    parts = [part for word in words for part in _narrow(word)]
-    groups = [group for sentence in split_sentences(parts) for group in _cut(sentence)]
-    spoken = [replace(merged(group), text=_lines(group) or "") for group in groups]
+    """A cue stays until it can have been read or the next one is due, and keeps that one waiting rather than flash."""
+    layout = _Layout([part for word in words for part in _narrow(word)])
+    spoken = [layout.cue(first, last) for first, last in pairwise(layout.cuts())]
     shown: list[Span] = []
     for index, cue in enumerate(spoken):
         start = max(cue.start, shown[-1].end) if shown else cue.start
-        end = max(cue.end, start + max(MIN_CUE_S, _columns(cue.text) / COLUMNS_PER_SECOND))
-        if index + 1 < len(spoken):
-            end = min(end, spoken[index + 1].start)
-        shown.append(replace(cue, start=start, end=max(end, start + 0.01)))
+        due = spoken[index + 1].start if index + 1 < len(spoken) else math.inf
+        end = min(max(cue.end, start + _columns(cue.text) / COLUMNS_PER_SECOND), due, start + MAX_CUE_S)
+        shown.append(replace(cue, start=start, end=max(end, start + MIN_CUE_S)))
     return shown
 
 
+class _Layout:
+    """One speaker's words. A place is before the word of that index."""
+
+    def __init__(self, words: list[Span]) -> None:
+        self._words = words
+        self._costs = [0.0, *(breaks.break_cost(*pair) for pair in pairwise(words)), 0.0]
+        spaces = [" " in join([one.text[-1], other.text[0]]) for one, other in pairwise(words)]
+        self._starts = [0, *accumulate(_columns(word.text) + space for word, space in zip(words, spaces, strict=False))]
+        self._ends = [start + _columns(word.text) for start, word in zip(self._starts, words, strict=False)]
+        self._label = _columns(labelled(replace(words[0], text=""))) if words else 0
+
+    def cuts(self) -> list[int]:
+        """The places that cost least in all, with both ends."""
+        count = len(self._words)
+        totals, previous = [0.0] + [math.inf] * count, [0] * (count + 1)
+        for first in range(count):
+            for last, cost in self._choices(first):
+                if totals[first] + cost < totals[last]:
+                    totals[last], previous[last] = totals[first] + cost, first
+        cuts = [count]
+        while cuts[-1]:
+            cuts.append(previous[cuts[-1]])
+        return cuts[::-1]
+
+    def cue(self, first: int, last: int) -> Span:
+        def cost(cut: int) -> float:
+            upper, lower = self._label + self._width(first, cut), self._width(cut, last)
+            return self._costs[cut] + UNEVEN * abs(upper - lower) if max(upper, lower) <= LINE_COLUMNS else math.inf
+
+        fits = last - first == 1 or self._label + self._width(first, last) <= LINE_COLUMNS
+        cut = last if fits else min(range(first + 1, last), key=cost)
+        lines = (join(word.text for word in part) for part in (self._words[first:cut], self._words[cut:last]))
+        return replace(merged(self._words[first:last]), text="\n".join(filter(None, lines)))
+
+    def _width(self, first: int, last: int) -> int:
+        return self._ends[last - 1] - self._starts[first]
+
+    def _choices(self, first: int) -> Iterator[tuple[int, float]]:
+        """Where a cue that starts here may end, and what that costs."""
+        words, start = self._words, self._words[first].start
+        within, wrap = 0.0, first  # the upper line can reach as far as `wrap`
+        for last in range(first + 1, len(words) + 1):
+            if self._label + self._width(first, last) <= LINE_COLUMNS:
+                wrap = last
+            elif last > first + 1 and (wrap == first or self._width(wrap, last) > LINE_COLUMNS):
+                return
+            if last > first + 1 and words[last - 1].end - start > MAX_CUE_S:
+                return
+            due = words[last].start if last < len(words) else math.inf
+            yield last, CUE + within + self._costs[last] + HURRIED * max(MIN_CUE_S - (due - start), 0)
+            if due - words[last - 1].end >= CUE_PAUSE_S:
+                return
+            within += SENTENCE_WITHIN * (self._costs[last] == breaks.AT_SENTENCE)
+
+
 def _columns(text: str) -> int:
-    return sum(2 if east_asian_width(character) in "WF" else 1 for character in text)
+    return len(text) if text.isascii() else sum(2 if east_asian_width(each) in "WF" else 1 for each in text)
 
 
 def _narrow(word: Span) -> list[Span]:
@@ -52,35 +114,3 @@ def _narrow(word: Span) -> list[Span]:
         replace(word, text=part[0], start=word.start + part.start() * step, end=word.start + part.end() * step)
         for part in parts
     ]
-
-
-def _lines(words: Sequence[Span]) -> str | None:
-    """One line, or two of similar length; None if the words do not fit."""
-    texts = [word.text for word in words]
-    width = _columns(join(texts))
-    if width <= LINE_COLUMNS or len(texts) == 1:
-        return join(texts)
-    if width > 2 * LINE_COLUMNS + 1:
-        return None
-    pairs = [(join(texts[:cut]), join(texts[cut:])) for cut in range(1, len(texts))]
-    fitting = [pair for pair in pairs if max(map(_columns, pair)) <= LINE_COLUMNS]
-
-    def cost(pair: tuple[str, str]) -> int:
-        return abs(_columns(pair[0]) - _columns(pair[1])) - 20 * pair[0].endswith(MARKS)
-
-    return "\n".join(min(fitting, key=cost)) if fitting else None
-
-
-def _cut(words: list[Span]) -> list[list[Span]]:
-    """Halves a sentence until the parts fit, preferring a mark or a pause to the exact middle."""
-    pauses = {cut: words[cut].start - words[cut - 1].end for cut in range(1, len(words))}
-    brief = words[-1].end - words[0].start <= MAX_CUE_S
-    if not pauses or (brief and max(pauses.values()) < CUE_PAUSE_S and _lines(words)):
-        return [words]
-
-    def merit(cut: int) -> float:
-        imbalance = abs(2 * cut / len(words) - 1)
-        return 0.6 * words[cut - 1].text.endswith(MARKS) + max(pauses[cut], 0) - 1.2 * imbalance**2
-
-    cut = max(pauses, key=merit)
-    return _cut(words[:cut]) + _cut(words[cut:])

@@ -7,6 +7,7 @@ from itertools import groupby, pairwise
 from statistics import geometric_mean
 
 from parakeet_live.daemon.printable import one_line, printable
+from parakeet_live.daemon.transcripts.breaks import CLOSING, ends_sentence
 from parakeet_live.streaming.events import Event, Notice, Span
 from parakeet_live.streaming.text.utterances import apply_erases
 
@@ -14,8 +15,6 @@ SENTENCE_PAUSE_S = 0.8  # ends a sentence of a model that writes no punctuation
 LONG_PAUSE_S = 3.0  # ends any sentence
 MAX_SENTENCE_S = 30.0
 
-CLOSING = re.compile(r"[.!?…。！？][\"'”’»)\]」』]*$")
-ABBREVIATION = re.compile(r"Mr\.|Mrs\.|Ms\.|Dr\.|Prof\.|St\.|Mt\.|Sr\.|Sra\.|Hr\.|Fr\.|Nr\.|vs\.|[A-HJ-Z]\.")
 # Chinese, Japanese and their marks. Thai has no spaces between words either, but has them between phrases.
 RUN_TOGETHER = re.compile("[\u3000-\u30ff\u3400-\u9fff\uff01-\uff9f]")
 
@@ -77,9 +76,8 @@ def split_sentences(words: Sequence[Span]) -> list[list[Span]]:
     pause_s = LONG_PAUSE_S if any(CLOSING.search(word.text) for word in words) else SENTENCE_PAUSE_S
     sentences = [[words[0]]] if words else []
     for word, following in pairwise(words):
-        closed = CLOSING.search(word.text) and not ABBREVIATION.fullmatch(word.text)
         parted = following.start - word.end >= pause_s or following.speaker != word.speaker
-        if parted or (closed and not following.text[:1].islower()):
+        if parted or ends_sentence(word, following):
             sentences.append([])
         sentences[-1].append(following)
     return [part for sentence in sentences for part in _bounded(sentence)]

@@ -23,6 +23,7 @@ from parakeet_live.daemon.limits import MAX_UPLOAD_BYTES, MAX_UPLOADS
 from parakeet_live.daemon.server.openai import form
 from tests.apis.audio import pcm, seconds, wav
 from tests.daemon_fixtures import wait_until
+from tests.files.test_audio import wav as wav_of_channels
 from tests.support import words
 
 
@@ -45,6 +46,18 @@ def test_models_lists_the_loaded_model_under_any_name(client, daemon):
     assert (model.id, model.object, model.owned_by) == (daemon.client.status()["model"], "model", "parakeet-live")
     assert model.created > 1_700_000_000
     assert client.models.retrieve(model.id) == client.models.retrieve("whisper-1") == model
+
+
+def test_the_two_sides_of_a_call_are_labelled(transcribe, speech):
+    fox, yes = speech["fox"].samples, speech["yes"].samples
+    sides = [np.pad(fox, (32_000, 0)), np.pad(yes, (0, 32_000 + len(fox) - len(yes)))]
+    call = ("call.wav", wav_of_channels(sides, 16_000).read())
+    reply = transcribe(file=call, response_format="verbose_json")
+    assert words(reply.text) == words(f"Channel 2: {speech['yes'].text} Channel 1: {speech['fox'].text}")
+    assert [segment.speaker for segment in reply.segments] == ["Channel 2", "Channel 1"]
+    assert reply.duration == pytest.approx(seconds(speech["fox"]) + 2, abs=0.01)
+    *deltas, done = transcribe(file=call, stream=True)
+    assert "".join(event.delta for event in deltas) == done.text == reply.text
 
 
 def test_json_has_text_language_usage_and_logprobs(transcribe, speech):

@@ -12,10 +12,12 @@ from contextlib import suppress
 from pathlib import Path
 
 import av
+import numpy as np
 import pytest
 
-from parakeet_live.daemon import cli
+from parakeet_live.daemon import cli, transcripts
 from parakeet_live.daemon.commands import evaluate, transcribe
+from tests.files.test_audio import wav
 from tests.fixtures import CHECKPOINTS
 from tests.support import words
 
@@ -71,17 +73,16 @@ def test_bad_files_do_not_stop_the_rest_and_lines_stay_in_order(run, speech):
         "notes.mp3",
         "no samples.wav",
         "10 ms.wav",
-        ".",
         str(speech["yes"].path),
     ]
     status, out, err = run("transcribe", "--format", "jsonl", *names)
     records = [json.loads(line) for line in out.splitlines()]
     assert status == 1 and [record["audio"] for record in records] == names
-    assert [record["audio"] for record in records if "error" in record] == ["empty.wav", "gone.wav", "notes.mp3", "."]
+    assert [record["audio"] for record in records if "error" in record] == ["empty.wav", "gone.wav", "notes.mp3"]
     assert [words(record["text"]) for record in records if record["text"]] == [
         words(speech[name].text) for name in ("fox", "yes")
     ]
-    assert len(err.splitlines()) == 6 and "no speech was found in 10 ms.wav" in err
+    assert len(err.splitlines()) == 5 and "no speech was found in 10 ms.wav" in err
     fox = records[1]
     assert " ".join(word["text"] for word in fox["words"]) == fox["text"] == fox["sentences"][0]["text"]
     assert 0 <= fox["words"][0]["start"] < fox["words"][-1]["end"] <= len(speech["fox"].samples) / 16_000 + 0.1
@@ -98,6 +99,16 @@ def test_outputs_go_where_they_are_asked_to(run, speech):
     number, span, *text = Path("subs/fox.srt").read_text().splitlines()
     assert number == "1" and " --> " in span and words(" ".join(text)) == words(fox.text)
     assert Path("subs/yes.srt").exists()
+
+
+def test_the_command_and_the_function_read_two_sides_of_a_call_apart(run, recognizer, speech):
+    fox, yes = speech["fox"].samples, speech["yes"].samples
+    left, right = np.pad(fox, (0, 32_000)), np.pad(yes, (len(fox), 32_000 - len(yes)))
+    Path("call.wav").write_bytes(wav([0.8 * left + 0.08 * right, 0.8 * right + 0.08 * left], 16_000).read())
+    status, out, err = run("transcribe", "call.wav")
+    assert (status, err) == (0, "")
+    assert words(out) == words(f"Channel 1: {speech['fox'].text} Channel 2: {speech['yes'].text}")
+    assert transcripts.transcribe(recognizer, "call.wav").text.split() == out.split()
 
 
 def test_a_failure_leaves_an_earlier_transcript_alone(run):

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shutil
 import signal
 import sys
 from pathlib import Path
@@ -48,7 +49,7 @@ def stop_with(monkeypatch, speech):
             yield from [speech["long"].samples[:240_000], np.zeros(64_000, np.float32)]
             action()
 
-        monkeypatch.setattr(transcribe, "_blocks", blocks)
+        monkeypatch.setattr(transcribe, "_recording", blocks)
 
     return arrange
 
@@ -108,3 +109,56 @@ def test_escape_characters_reach_neither_errors_nor_subtitles(run):
 def test_latency_is_not_offered_and_is_said_to_have_no_effect(run):
     assert "--latency" not in run("--help")[1]
     assert "no effect" in run("silent.wav", "--latency", "low")[2]
+
+
+@pytest.fixture
+def talks(run, speech):
+    for name in ("a.flac", "2026/b.FLAC", "2026/b.ogg", "2026/._b.flac", ".trash/c.flac", "cover.jpg"):
+        (path := Path("talks", name)).parent.mkdir(parents=True, exist_ok=True)
+        shutil.copy(speech["yes"].path, path)
+    return lambda *flags: run("talks", "--output-dir", "out", *flags)
+
+
+def written():
+    return {str(path.relative_to("out")): path.read_text() for path in Path("out").rglob("*") if path.is_file()}
+
+
+def test_the_tree_is_kept_and_a_second_run_loads_no_model(talks, monkeypatch):
+    assert talks("--times")[0] == 0
+    assert written().keys() == {"a.txt", "2026/b.FLAC.txt", "2026/b.ogg.txt"}
+    assert written()["a.txt"].startswith("[00:00:00] ")
+    Path("out/a.txt").write_text("edited")
+    with monkeypatch.context() as patch:
+        patch.setattr(transcribe, "load", None)
+        status, _, err = talks()
+    assert status == 0 and "skipped 3 of 3" in err and written()["a.txt"] == "edited"
+    assert talks("--overwrite")[0] == 0 and written()["a.txt"] != "edited" and len(written()) == 3
+
+
+def test_a_recording_that_changed_is_done_again_and_its_edited_transcript_is_kept(talks):
+    talks()
+    first = written()
+    Path("out/a.txt").write_text("edited")
+    os.utime("out/a.txt", (0, 0))
+    assert "skipped 2 of 3" in talks()[2]
+    assert written() == first | {"a.old.txt": "edited"}
+
+
+def test_what_was_cut_short_is_not_taken_for_done(talks, stop_with, monkeypatch):
+    whole = transcribe._recording
+    stop_with(lambda: signal.raise_signal(signal.SIGTERM))
+    assert talks()[0] == 143 and list(written()) == ["a.partial.txt"]
+    monkeypatch.setattr(transcribe, "_recording", whole)
+    assert talks() == (0, "", "") and written().keys() == {"a.txt", "2026/b.FLAC.txt", "2026/b.ogg.txt"}
+
+
+def test_a_damaged_recording_is_tried_again(talks, speech):
+    Path("talks/a.flac").write_bytes(speech["long"].path.read_bytes()[:100_000])
+    assert talks()[0] == 1 and "a.partial.txt" in written() and "a.txt" not in written()
+    status, _, err = talks()
+    assert status == 1 and "skipped 2 of 3" in err and len(written()) == 3
+
+
+def test_a_folder_with_no_recording_is_named(run):
+    Path("empty").mkdir()
+    assert run("empty") == (1, "", "parakeet-live: there is no audio or video file in empty\n")

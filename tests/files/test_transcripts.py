@@ -33,6 +33,15 @@ def spoken(text, start=0.0):
         ("It is | a pause for thought. Next.", ["It is a pause for thought.", "Next."]),
         ("no marks here | so pauses count", ["no marks here", "so pauses count"]),
         ("今日は晴れです。 明日は 雨です。", ["今日は晴れです。", "明日は雨です。"]),
+        (
+            "Ask the US. Embassy. It is in the US. They know.",
+            ["Ask the US. Embassy.", "It is in the US.", "They know."],
+        ),
+        (
+            "Call NASA. | Rockets fly. See No. 5, e.g. Acme Inc. Europe.",
+            ["Call NASA.", "Rockets fly.", "See No. 5, e.g. Acme Inc. Europe."],
+        ),
+        ("Am 3. Oktober kam z. B. Anna. Gut.", ["Am 3. Oktober kam z. B. Anna.", "Gut."]),
         ("", []),
     ],
 )
@@ -63,6 +72,39 @@ def test_cues_break_at_commas_and_balance_their_lines():
     ]
 
 
+def test_short_sentences_share_a_cue_and_a_line_does_not_end_on_an_article():
+    shown = cues(spoken("Yes. No. Why? She took the last train of the evening to the coast.").words)
+    assert [cue.text for cue in shown] == ["Yes. No. Why? She took the last train\nof the evening to the coast."]
+
+
+@given(
+    st.lists(st.sampled_from(["word", "longer", "then,", "Done.", "Dr. Lee", "U.S. Army", "UK. Embassy"]), max_size=60)
+)
+def test_neither_a_cue_nor_a_line_ends_at_an_abbreviation(phrases):
+    lines = [line for cue in cues(spoken(" ".join(phrases)).words) for line in cue.text.split("\n")]
+    assert not any(line.endswith(("Dr.", "U.S.", "UK.")) for line in lines)
+
+
+@given(st.lists(st.sampled_from(["a", "No.", "Yes!", "so,", "interesting", "|", "| |"]), max_size=80))
+def test_at_the_pace_of_speech_no_cue_is_late_for_being_readable(texts):
+    words = list(spoken(" ".join(texts)).words)
+    for cue in cues(words):
+        assert cue.end - cue.start > 0.999 and 0 <= cue.start - words[0].start < 0.75
+        del words[: len(cue.text.split())]
+
+
+@given(st.lists(st.tuples(st.text(max_size=8), st.sampled_from("AB")), max_size=20), st.text(min_size=1, max_size=8))
+def test_any_text_and_any_name_give_subtitles_with_one_block_for_each_cue(items, name):
+    def side(letter):
+        words = tuple(Span(text, at, at + 0.5, 1) for at, (text, who) in enumerate(items) if who == letter)
+        return Transcript.of([Final(0, "text", words)]).said_by(letter + name)
+
+    transcript = Transcript.together(map(side, "AB"))
+    count = len(cues(transcript.words))
+    assert as_srt(transcript).count("\n\n") == as_vtt(transcript).count("\n\n") - 1 == count
+    assert as_vtt(transcript).count("-->") == count
+
+
 def test_a_long_phrase_without_spaces_is_cut_to_fit():
     text = "今日はとても良い天気ですね、散歩に行きましょう" * 4
     lines = [line for cue in cues([Span(text, 0, 20, 1)]) for line in cue.text.split("\n")]
@@ -84,7 +126,7 @@ def test_cues_keep_every_word_and_stay_readable(items):
         time += length + pause
     shown = cues(words)
     assert " ".join(cue.text for cue in shown).split() == [word.text for word in words]
-    assert all(0 < cue.end - cue.start <= 7.001 for cue in shown)
+    assert all(0.999 < cue.end - cue.start <= 7.001 for cue in shown)
     assert all(cue.end <= following.start for cue, following in pairwise(shown))
     assert all(cue.text.count("\n") <= 1 and max(map(len, cue.text.split("\n"))) <= 42 for cue in shown)
 

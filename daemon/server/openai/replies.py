@@ -56,6 +56,7 @@ def _segment(index: int, sentence: Span) -> Json:
         "avg_logprob": _logprob(sentence),
         "compression_ratio": round(len(encoded) / len(zlib.compress(encoded)), 3),
         "no_speech_prob": 0.0,  # only what the speech detector passed is transcribed
+        **({"speaker": sentence.speaker} if sentence.speaker else {}),
     }
 
 

@@ -2,8 +2,8 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Callable, Iterator
-from contextlib import AsyncExitStack, suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Iterator
+from contextlib import AsyncExitStack, contextmanager, suppress
 from itertools import chain
 from typing import NoReturn
 
@@ -11,7 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import JSONResponse, PlainTextResponse, Response, StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from parakeet_live.daemon.audio import n_samples, read_track
+from parakeet_live.daemon.audio import Track, Voice, n_samples, read_voices
 from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.inference.handle import JobHandle
 from parakeet_live.daemon.inference.scheduler import Busy, ModelFailed
@@ -24,6 +24,7 @@ from parakeet_live.daemon.server.responses import error_response
 from parakeet_live.daemon.system.loops import race
 from parakeet_live.daemon.transcripts import Transcript, as_srt, as_text, as_vtt
 from parakeet_live.daemon.transcripts.transcript import join
+from parakeet_live.daemon.transcripts.voices import of_voices
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Final, Notice
@@ -57,8 +58,11 @@ class Uploads:
         resources.push_async_callback(form.close)
         config = self._config()
         wanted = TranscriptionRequest.of(form, config.recognition)
-        upload = resources.enter_context(await self._worker.open("upload", wanted.options))
-        transcription = Transcription(wanted, upload, api_formatter(config))
+
+        async def open_job() -> JobHandle:
+            return resources.enter_context(await self._worker.open("upload", wanted.options))
+
+        transcription = Transcription(wanted, await open_job(), open_job, lambda: api_formatter(config))
         await transcription.open()
         if wanted.stream:
             return StreamingResponse(transcription.events(), media_type="text/event-stream")
@@ -71,73 +75,106 @@ async def _hang_up(request: Request) -> NoReturn:
 
 
 class Transcription:
-    def __init__(self, wanted: TranscriptionRequest, upload: JobHandle, formatter: Formatter) -> None:
-        self._formatter = formatter
+    """Each of the recording's voices has a job of its own, one after another."""
+
+    def __init__(
+        self,
+        wanted: TranscriptionRequest,
+        upload: JobHandle,
+        open_job: Callable[[], Awaitable[JobHandle]],
+        formatter: Callable[[], Formatter],
+    ) -> None:
+        self._open_job, self._formatter = open_job, formatter
         self._wanted, self._upload, self._language = wanted, upload, upload.language
         self._notices: list[Notice] = []
         self._seconds = 0.0
-        self._blocks = self._read()
+        self._voices: list[Voice] = []
+        self._heard: dict[str, list[Final]] = {}  # by the voices' labels
 
     async def open(self) -> None:
         """Decodes the first block, so that what is not audio is refused while the status can still say so."""
-        self._blocks = chain([await asyncio.to_thread(next, self._blocks)], self._blocks)
+        self._voices = await asyncio.to_thread(self._find_voices)
 
     async def reply(self) -> Response:
-        finals = [final async for final in self._finals()]
-        response = await asyncio.to_thread(self._render, finals)
+        async for _ in self._finals():
+            pass
+        response = await asyncio.to_thread(self._render)
         if self._notices:
             first = replies.warnings(self._notices[:HEADER_WARNINGS])["warnings"]
             response.headers[WARNINGS_HEADER] = json.dumps(first)
         return response
 
     async def events(self) -> AsyncIterator[str]:
-        finals: list[Final] = []
-        last = ""
+        last, in_order = "", len(self._voices) == 1
         try:
             async for final in self._finals():
-                if delta := join([last, final.text]).removeprefix(last):
-                    finals.append(final)
+                if not in_order:
+                    yield ": working\n\n"  # a comment, which keeps the client from timing out
+                elif delta := join([last, final.text]).removeprefix(last):
                     last = delta[-1]
                     yield _event({"type": "transcript.text.delta", "delta": delta, **self._scores([final])})
-            yield _event({"type": "transcript.text.done", **self._summary(finals)})
+            summary = await asyncio.to_thread(self._summary)
+            if summary["text"] and not in_order:
+                yield _event({"type": "transcript.text.delta", "delta": summary["text"]})
+            yield _event({"type": "transcript.text.done", **summary})
         except (UserError, ModelFailed) as error:
             yield f"data: {bytes(refuse(error).body).decode()}\n\n"
         yield "data: [DONE]\n\n"
 
     async def _finals(self) -> AsyncIterator[Final]:
-        async for event in styled(self._upload.transcribe(self._blocks), self._formatter, lambda: self._language):
-            if isinstance(event, Notice):
-                self._notices.append(event)
-            elif isinstance(event, Final):
-                yield event
+        for index, (label, blocks) in enumerate(self._voices):
+            upload = await self._open_job() if index else self._upload
+            finals = self._heard[label] = []
+            async for event in styled(upload.transcribe(self._read(blocks)), self._formatter(), lambda: self._language):
+                if isinstance(event, Notice):
+                    self._notices.append(event)
+                elif isinstance(event, Final):
+                    finals.append(event)
+                    yield event
 
-    def _read(self) -> Iterator[Floats | int]:
+    def _find_voices(self) -> list[Voice]:
         def warn(message: str) -> None:
             self._notices.append(Notice("packets_skipped", message))
 
-        try:
-            for block in read_track(self._wanted.file, warn=warn):
+        with _as_refusal():
+            (label, blocks), *others = read_voices(Track(self._wanted.file, language=self._language), warn=warn)
+            return [Voice(label, chain([next(blocks)], blocks)), *others]
+
+    def _read(self, blocks: Iterator[Floats | int]) -> Iterator[Floats | int]:
+        self._seconds = 0.0
+        with _as_refusal():
+            for block in blocks:
                 self._seconds += n_samples(block) / RATE
                 yield block
-        except UserError as error:
-            raise Refusal(str(error), "file", "invalid_audio") from None
+
+    def _transcript(self) -> Transcript:
+        return of_voices({label: Transcript.of(finals) for label, finals in self._heard.items()})
 
     def _scores(self, finals: list[Final]) -> replies.Json:
         tokens = (token for final in finals for token in final.tokens)
         return {"logprobs": replies.logprobs(tokens)} if self._wanted.logprobs else {}
 
-    def _summary(self, finals: list[Final]) -> replies.Json:
-        summary = {"text": Transcript.of(finals).text, "languages": replies.languages(self._language)}
+    def _summary(self) -> replies.Json:
+        finals = sorted(chain(*self._heard.values()), key=lambda final: final.start)
+        summary = {"text": self._transcript().text, "languages": replies.languages(self._language)}
         return summary | self._scores(finals) | replies.warnings(self._notices)
 
-    def _render(self, finals: list[Final]) -> Response:
-        wanted, transcript = self._wanted, Transcript.of(finals)
+    def _render(self) -> Response:
+        wanted, transcript = self._wanted, self._transcript()
         if wanted.format in PLAIN_FORMATS:
             return PlainTextResponse(PLAIN_FORMATS[wanted.format](transcript))
         if wanted.format == "verbose_json":
             verbose = replies.verbose(transcript, self._seconds, self._language, wanted.granularities)
             return JSONResponse(verbose | replies.warnings(self._notices))
-        return JSONResponse({**self._summary(finals), "usage": replies.usage(self._seconds)})
+        return JSONResponse({**self._summary(), "usage": replies.usage(self._seconds)})
+
+
+@contextmanager
+def _as_refusal() -> Iterator[None]:
+    try:
+        yield
+    except UserError as error:
+        raise Refusal(str(error), "file", "invalid_audio") from None
 
 
 def refuse(error: Exception) -> Response:
