@@ -30,6 +30,7 @@ from parakeet_live.models.checkpoints.files import CONFIG
 from parakeet_live.models.engine_mlx import CACHE_LIMIT_BYTES
 from parakeet_live.models.loading import byte_precision, has_gpu, load_network
 from parakeet_live.models.spec import Checkpoint
+from parakeet_live.models.training.kernels import keep_freed_memory
 from parakeet_live.models.training.parameters import trained_weight
 from parakeet_live.models.training.student import Student
 from parakeet_live.streaming.options import Options
@@ -76,6 +77,7 @@ def train(config: Config, recipe: Recipe, rows: Sequence[Clip], dev_rows: Sequen
 
 def _fit(checkpoint: Checkpoint, base: str, recipe: Recipe, corpus: Corpus, language: str | None, folder: Path) -> None:
     mx.set_cache_limit(CACHE_LIMIT_BYTES)
+    keep_freed_memory()
     student = Student(checkpoint, recipe.cut(checkpoint.spec.layers), None if has_gpu() else byte_precision())
     loop = Loop(Trainer(student, recipe, corpus.primer, corpus.primed_from, language), corpus)
     weight = partial(trained_weight, checkpoint.weights, loop.run())

@@ -4,6 +4,8 @@ MLX's Linux wheel multiplies matrices 17 times more slowly than NumPy, and takes
 A kernel returns its result and the function that turns the result's gradient into those of its inputs.
 """
 
+import ctypes
+import sys
 from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, cast
@@ -24,12 +26,20 @@ Values = NDArray[Any]
 Result = tuple[Values, Callable[[Values], Sequence[Values]]]
 
 
+def keep_freed_memory() -> None:
+    """For the whole process. glibc would hand each step's memory back, and a quarter of the time went on page faults."""
+    if sys.platform == "linux":
+        trim_threshold, mmap_threshold, arenas = -1, -3, -8  # from malloc.h
+        for setting, value in ((trim_threshold, 2**31 - 1), (mmap_threshold, 2**25), (arenas, 1)):
+            ctypes.CDLL(None).mallopt(setting, value)
+
+
 def apply(kernel: Callable[..., Result], *inputs: mx.array) -> mx.array:
     """Evaluates its inputs, which MLX allows inside `mx.grad` but not inside `mx.compile`."""
     output, backward = kernel(*map(np.asarray, inputs))
-    result = mx.array(output)
+    result = mx.asarray(output)
     function = mx.custom_function(lambda *_: result)
-    function.vjp(lambda _, gradient, __: tuple(map(mx.array, backward(np.asarray(gradient)))))
+    function.vjp(lambda _, gradient, __: tuple(map(mx.asarray, backward(np.asarray(gradient)))))
     return cast(mx.array, function(*inputs))
 
 
