@@ -1,7 +1,8 @@
 """Everything that the base model is needed for, done once and kept in the workspace."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from parakeet_live.daemon.training.examples import Example, Reading, hold_back, 
 from parakeet_live.daemon.training.guard import general_speech
 from parakeet_live.daemon.training.progress import Progress, say
 from parakeet_live.daemon.training.recipes import Recipe
+from parakeet_live.daemon.training.threads import in_parallel
 from parakeet_live.daemon.training.trainer import Batch
 from parakeet_live.daemon.training.variation import at_another_speed, masked
 from parakeet_live.daemon.training.workspace import Workspace
@@ -25,6 +27,8 @@ from parakeet_live.streaming.recognizer import Recognizer
 from parakeet_live.streaming.resources import Resources
 
 MAX_GUARDS = 240  # pieces of general speech
+
+Arrays = dict[str, Floats]
 
 
 class TooLittleSpeechError(UserError):
@@ -99,31 +103,44 @@ class Preparation:
         return self._workspace.readings()
 
     def _keep_clips(self, examples: Sequence[Example], dev: set[int]) -> None:
-        spec, workspace = self._network.spec, self._workspace
-        missing = [index for index in range(len(examples)) if not workspace.has(f"clip-{index}-0")]
+        spec, silence = self._network.spec, self._resources.closing_silence
+
+        def variants(index: int, samples: Floats) -> Arrays:
+            features, random, arrays = whole_features(spec, samples), np.random.default_rng(index), Arrays()
+            for variant in range(1, 1 if index in dev else self._recipe.variants):
+                varied = whole_features(spec, at_another_speed(samples, random))
+                fits = spec.frames_in(len(varied)) >= fewest_frames(spec, examples[index].tokens)
+                arrays[f"clip-{index}-{variant}"] = self._below(masked(varied if fits else features, random))
+            return arrays | {f"clip-{index}-0": self._below(features)}
+
+        missing = [index for index in range(len(examples)) if not self._workspace.has(f"clip-{index}-0")]
         spans = (replace(examples[index].clip, span_s=examples[index].span_s) for index in missing)
+        clips = (np.concatenate([*blocks, silence]) for blocks in recordings(spans))
         with Progress("Preparing", len(examples), len(examples) - len(missing)) as progress:
-            for index, blocks in zip(missing, recordings(spans), strict=True):
-                samples = np.concatenate([*blocks, self._resources.closing_silence])
-                features, random = whole_features(spec, samples), np.random.default_rng(index)
-                for variant in range(1, 1 if index in dev else self._recipe.variants):
-                    varied = whole_features(spec, at_another_speed(samples, random))
-                    fits = spec.frames_in(len(varied)) >= fewest_frames(spec, examples[index].tokens)
-                    varied = masked(varied if fits else features, random)
-                    workspace.save_array(f"clip-{index}-{variant}", self._below(varied))
-                workspace.save_array(f"clip-{index}-0", self._below(features))
-                progress.advance(1)
+            self._keep(variants, zip(missing, clips, strict=True), progress)
 
     def _keep_general_speech(self, count: int) -> None:
-        network, workspace, language = self._network, self._workspace, self._options.language
-        with Progress("Preparing general speech", count) as progress:
-            for index, samples in enumerate(general_speech(self._recognizer.languages, count)):
-                if not workspace.has(f"base-{index}"):
-                    features = whole_features(network.spec, samples)
-                    workspace.save_array(f"guard-{index}", self._below(features))
-                    item = EncoderInput(network.subsample(features), language=language, primer=self._primer)
-                    workspace.save_array(f"base-{index}", network.engine.fetch(complete(network.encoding([item]))[0]))
-                progress.advance(1)
+        network = self._network
+
+        def encodings(index: int, samples: Floats) -> Arrays:
+            features = whole_features(network.spec, samples)
+            item = EncoderInput(network.subsample(features), language=self._options.language, primer=self._primer)
+            base = network.engine.fetch(complete(network.encoding([item]))[0])
+            return {f"guard-{index}": self._below(features), f"base-{index}": base}
+
+        done = sum(self._workspace.has(f"base-{index}") for index in range(count))
+        pieces = enumerate(general_speech(self._recognizer.languages, count))
+        with Progress("Preparing general speech", count, done) as progress:
+            self._keep(encodings, islice(pieces, done, None), progress)
+
+    def _keep(
+        self, make: Callable[[int, Floats], Arrays], clips: Iterable[tuple[int, Floats]], progress: Progress
+    ) -> None:
+        """In order, so a clip is whole once its last array is there."""
+        for arrays in in_parallel(lambda clip: make(*clip), clips, self._network.engine.workers):
+            for name, array in arrays.items():
+                self._workspace.save_array(name, array)
+            progress.advance(1)
 
 
 def _leave_out(name: str, reason: str) -> None:

@@ -113,11 +113,10 @@ class Loop:
 
     def _dev_pct(self) -> float:
         corpus, texts, counts = self._corpus, token_texts(self._trainer.student.checkpoint.spec), []
-        for some in self._batches(corpus.dev):
-            heard = self._trainer.recognise(self._parameters, corpus.batch(some).inputs)
-            for index, tokens in zip(some, heard, strict=True):
-                text = "".join(texts[token] for token in tokens)
-                counts.append(count(unicode(corpus.examples[index].clip.text), unicode(text)))
+        heard = self._trainer.recognise(self._parameters, map(corpus.batch, self._batches(corpus.dev)))
+        for index, tokens in zip(corpus.dev, heard, strict=True):
+            text = "".join(texts[token] for token in tokens)
+            counts.append(count(unicode(corpus.examples[index].clip.text), unicode(text)))
         return total(counts).wer_pct or 0.0
 
     def _steps(self, epoch: int) -> list[Step]:

@@ -28,6 +28,7 @@ from parakeet_live.models import checkpoints
 from parakeet_live.models.checkpoints import trained_layout
 from parakeet_live.models.checkpoints.files import CONFIG
 from parakeet_live.models.engine_mlx import CACHE_LIMIT_BYTES
+from parakeet_live.models.engine_onnx import usable_cores
 from parakeet_live.models.loading import byte_precision, has_gpu, load_network
 from parakeet_live.models.spec import Checkpoint
 from parakeet_live.models.training.kernels import keep_freed_memory
@@ -79,12 +80,13 @@ def _fit(checkpoint: Checkpoint, base: str, recipe: Recipe, corpus: Corpus, lang
     mx.set_cache_limit(CACHE_LIMIT_BYTES)
     keep_freed_memory()
     student = Student(checkpoint, recipe.cut(checkpoint.spec.layers), None if has_gpu() else byte_precision())
-    loop = Loop(Trainer(student, recipe, corpus.primer, corpus.primed_from, language), corpus)
+    # Whole weights are multiplied by NumPy's own threads, and each worker would hold a gradient of them all.
+    workers = usable_cores() if recipe.rank and not has_gpu() else 1
+    loop = Loop(Trainer(student, recipe, corpus.primer, corpus.primed_from, language, workers), corpus)
     weight = partial(trained_weight, checkpoint.weights, loop.run())
     record = {
-        "base": Path(base).name
-        if Path(base).is_absolute()
-        else base,  # the folder may be shared, and a path is private
+        # The folder may be shared, and a path is private.
+        "base": Path(base).name if Path(base).is_absolute() else base,
         "recipe": asdict(recipe),
         "clips": len(corpus.train),
         "dev_wer_pct": [round(rate, 2) for rate in loop.position.dev_pct],

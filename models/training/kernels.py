@@ -15,19 +15,17 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from parakeet_live.models.engine_onnx import MAX_THREADS, open_session, share_one_arena, usable_cores
+from parakeet_live.models.engine_onnx import open_session, share_one_arena
 from parakeet_live.models.layers import NORM_EPSILON, Layers, Stage
 from parakeet_live.models.lower import Precision, lower
 from parakeet_live.models.spec import Floats
-
-WORTH_THREADS = 100_000  # weights; a smaller product ends before a second thread would wake
 
 Values = NDArray[Any]
 Result = tuple[Values, Callable[[Values], Sequence[Values]]]
 
 
 def keep_freed_memory() -> None:
-    """For the whole process. glibc would hand each step's memory back, and a quarter of the time went on page faults."""
+    """For the whole process. If glibc hands each step's memory back, page faults take a quarter of the next step."""
     if sys.platform == "linux":
         trim_threshold, mmap_threshold, arenas = -1, -3, -8  # from malloc.h
         for setting, value in ((trim_threshold, 2**31 - 1), (mmap_threshold, 2**25), (arenas, 1)):
@@ -159,7 +157,6 @@ class FrozenMatrix:
         layer = make.affine(weight)
         graph = lower(Stage(lambda x: (layer(x),), [make.example(5, weight.shape[1])]), self._precision)
         share_one_arena()
-        threads = min(usable_cores(), MAX_THREADS) if weight.size >= WORTH_THREADS else 1
-        session = open_session(graph.SerializeToString(), threads)
+        session = open_session(graph.SerializeToString())
         name = graph.graph.input[0].name
         return lambda x: session.run(None, {name: x})[0]

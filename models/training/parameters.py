@@ -32,6 +32,7 @@ def new_adapters(checkpoint: Checkpoint, cut: int, rank: int) -> tuple[Parameter
             adapters[f"{layer}.down"] = mx.array(random.normal(0, inputs**-0.5, (rank, inputs)), mx.float32)
             adapters[f"{layer}.up"] = mx.zeros((outputs, rank))
             scales[f"{layer}.up"] = float(weight[::8].std()) * 32
+    mx.eval(adapters)
     return adapters, scales
 
 

@@ -20,7 +20,7 @@ from filelock import FileLock
 from parakeet_live.daemon import cli, load
 from parakeet_live.daemon.commands import train as command
 from parakeet_live.daemon.evaluation.manifest import Clip, recordings
-from parakeet_live.daemon.training import guard, loop, needs
+from parakeet_live.daemon.training import guard, loop, needs, run
 from parakeet_live.daemon.training.trainer import Trainer
 from parakeet_live.daemon.transcripts import transcribe, transcribe_each
 from parakeet_live.models import loading
@@ -43,7 +43,8 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.setenv("OPENBLAS_NUM_THREADS", "1")
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sources, "conversions_root", lambda: tmp_path_factory.getbasetemp() / "converted")
-    monkeypatch.setattr(command, "ADAPTERS", replace(command.ADAPTERS, batch_s=5, epochs=2))
+    monkeypatch.setattr(command, "ADAPTERS", replace(command.ADAPTERS, batch_s=5))
+    monkeypatch.setattr(run, "usable_cores", lambda: 2)
 
 
 @cache
