@@ -14,7 +14,8 @@ LINE_EVERY_S = 30
 
 class Progress:
     def __init__(self, label: str, total: float, done: float = 0) -> None:
-        self._label, self._total, self._first, self._done = label, total, done, done
+        self._label, self._total, self._done = label, total, done
+        self._first: float | None = None
         self._started = self._printed = time.monotonic()
         self._bar = progress.Progress(
             progress.TextColumn(label),
@@ -37,6 +38,8 @@ class Progress:
 
     def advance(self, amount: float, *facts: str) -> None:
         now, self._done = time.monotonic(), min(self._done + amount, self._total)
+        if self._first is None:  # the first piece of work includes setting up, so it says nothing of the pace
+            self._first, self._started = self._done, now
         if self._done <= self._first:
             return
         left = timedelta(seconds=round((now - self._started) * (self._total - self._done) / (self._done - self._first)))

@@ -27,13 +27,14 @@ Result = tuple[Values, Callable[[Values], Sequence[Values]]]
 def keep_freed_memory() -> None:
     """For the whole process. If glibc hands each step's memory back, page faults take a quarter of the next step."""
     if sys.platform == "linux":
-        trim_threshold, mmap_threshold, arenas = -1, -3, -8  # from malloc.h
-        for setting, value in ((trim_threshold, 2**31 - 1), (mmap_threshold, 2**25), (arenas, 1)):
+        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
+        for setting, value in ((trim_threshold, 2**31 - 1), (top_pad, 2**26), (mmap_threshold, 2**25)):
             ctypes.CDLL(None).mallopt(setting, value)
 
 
 def apply(kernel: Callable[..., Result], *inputs: mx.array) -> mx.array:
     """Evaluates its inputs, which MLX allows inside `mx.grad` but not inside `mx.compile`."""
+    mx.eval(inputs)  # together, since each evaluation walks the whole graph that a gradient has recorded
     output, backward = kernel(*map(np.asarray, inputs))
     result = mx.asarray(output)
     function = mx.custom_function(lambda *_: result)

@@ -34,6 +34,7 @@ from tests.support import heard
 
 HERE = Path(__file__).parent
 LONG = HERE.parent / "speech" / "long.flac"
+READ_ONCE = cache(guard._read)
 SWAP = str.maketrans("ae", "ea")
 
 
@@ -44,6 +45,7 @@ def home(tmp_path, tmp_path_factory, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setattr(sources, "conversions_root", lambda: tmp_path_factory.getbasetemp() / "converted")
     monkeypatch.setattr(command, "ADAPTERS", replace(command.ADAPTERS, batch_s=5))
+    monkeypatch.setattr(guard, "_read", READ_ONCE)
     monkeypatch.setattr(run, "usable_cores", lambda: 2)
 
 
