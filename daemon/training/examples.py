@@ -54,7 +54,9 @@ class Example:
 def read_transcript(audio: Path, transcript: Path) -> Clip:
     if not audio.is_file():
         raise UserError(f"there is no file {audio}")
-    return Clip(str(audio), audio, read_text(transcript, MAX_MANIFEST_BYTES))
+    if not (text := read_text(transcript, MAX_MANIFEST_BYTES)).strip():
+        raise UserError(f"{transcript} is empty")
+    return Clip(str(audio), audio, text)
 
 
 def read_rows(

@@ -49,6 +49,8 @@ def train(config: Config, recipe: Recipe, rows: Sequence[Clip], dev_rows: Sequen
     wanted = needs.estimate(checkpoint.spec, recipe, sum(lengths), has_gpu())
     advice = "close other programs, or choose a smaller model" if recipe.rank else "leave out --full"
     needs.check(wanted._replace(disk=wanted.disk - workspace.size()), folder, advice)
+    if recipe.rank:  # before any thread has an arena of its own
+        keep_freed_memory()
     network = load_network(config.model, config.engine, batch=True)
     recognizer = Recognizer(config.model, network, read_primer)
     recognizer.check(options)
@@ -78,7 +80,6 @@ def train(config: Config, recipe: Recipe, rows: Sequence[Clip], dev_rows: Sequen
 
 def _fit(checkpoint: Checkpoint, base: str, recipe: Recipe, corpus: Corpus, language: str | None, folder: Path) -> None:
     mx.set_cache_limit(CACHE_LIMIT_BYTES)
-    keep_freed_memory()
     student = Student(checkpoint, recipe.cut(checkpoint.spec.layers), None if has_gpu() else byte_precision())
     # Whole weights are multiplied by NumPy's own threads, and each worker would hold a gradient of them all.
     workers = usable_cores() if recipe.rank and not has_gpu() else 1
@@ -98,7 +99,8 @@ def _lengths(rows: Sequence[Clip]) -> list[float]:
     """In seconds, as far as the files' headers tell."""
     duration = cache(duration_s)
     spans = ((row, row.span_s or (0, math.inf)) for row in rows)
-    return [max((end if end < math.inf else duration(row.audio) or 0) - start, 0) for row, (start, end) in spans]
+    lengths = (min(end, duration(row.audio) or math.inf) - start for row, (start, end) in spans)
+    return [length if 0 < length < math.inf else 0 for length in lengths]
 
 
 def _fingerprint(rows: Sequence[Clip], dev_rows: Sequence[Clip], *settings: object) -> str:

@@ -25,10 +25,13 @@ Result = tuple[Values, Callable[[Values], Sequence[Values]]]
 
 
 def keep_freed_memory() -> None:
-    """For the whole process. If glibc hands each step's memory back, page faults take a quarter of the next step."""
+    """For the whole process. If glibc hands each step's memory back, page faults take a quarter of the next step.
+
+    Threads share one arena, or each would keep as much as its longest clip needed.
+    """
     if sys.platform == "linux":
-        trim_threshold, top_pad, mmap_threshold = -1, -2, -3  # from malloc.h
-        for setting, value in ((trim_threshold, 2**31 - 1), (top_pad, 2**26), (mmap_threshold, 2**25)):
+        trim_threshold, mmap_threshold, arenas = -1, -3, -8  # from malloc.h
+        for setting, value in ((trim_threshold, 2**31 - 1), (mmap_threshold, 2**25), (arenas, 1)):
             ctypes.CDLL(None).mallopt(setting, value)
 
 

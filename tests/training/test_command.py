@@ -158,6 +158,8 @@ def test_refusals_come_before_any_work_and_leave_nothing(train, monkeypatch):
         return log
 
     Path("one.json").write_text(json.dumps(rows("transformers-tdt")[0]))
+    Path("endless.json").write_text(json.dumps({"audio": str(LONG), "offset": 18, "duration": 1e8, "text": "a"}))
+    Path("blank.txt").write_text("\n")
     assert "too little usable speech" in refusal(manifest="one.json")
     assert "is not an empty folder" in refusal("-o", ".")
     assert "is not an empty folder" in refusal("-o", "one.json")
@@ -165,6 +167,8 @@ def test_refusals_come_before_any_work_and_leave_nothing(train, monkeypatch):
     assert "--learning-rate must be" in refusal("--learning-rate", "nan")
     assert "has no language" in refusal("--language", "el")
     assert "--transcript" in refusal(manifest=LONG)
+    assert "blank.txt is empty" in refusal("--transcript", "blank.txt", manifest=LONG)
+    assert "too little usable speech" in train(manifest="endless.json")[2]
     monkeypatch.setattr(shutil, "disk_usage", lambda path: shutil._ntuple_diskusage(0, 0, 1000))
     assert "of disk" in refusal()
     monkeypatch.setattr(needs, "free_memory", lambda: 10**8)
