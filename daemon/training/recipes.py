@@ -22,5 +22,5 @@ class Recipe:
         return int(layers * self.frozen_share) if self.rank else None
 
 
-ADAPTERS = Recipe(rank=16, learning_rate=1e-3, epochs=3, batch_s=20, frozen_share=1 / 6, variants=3)
-FULL = Recipe(rank=0, learning_rate=1e-4, epochs=30, batch_s=MAX_CLIP_S, accumulate=8, frozen_epochs=2, patience=5)
+ADAPTERS = Recipe(rank=16, learning_rate=1e-3, epochs=2, batch_s=20, frozen_share=1 / 6, variants=2)
+FULL = Recipe(rank=0, learning_rate=1e-4, epochs=20, batch_s=MAX_CLIP_S, accumulate=8, frozen_epochs=2, patience=5)
