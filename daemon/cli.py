@@ -19,6 +19,7 @@ COMMANDS = {
     "stop": ("control", "stop dictating and keep the words"),
     "toggle": ("control", "start or stop dictating"),
     "cancel": ("control", "stop dictating and drop the draft"),
+    "again": ("control", "type the last dictation again, where the focus is"),
     "undo": ("control", "take back the last phrase that was dictated"),
     "status": ("control", "show what the daemon is doing"),
     "last": ("history", "print the last dictation"),

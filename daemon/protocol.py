@@ -18,7 +18,7 @@ from parakeet_live.streaming.events import Erase, Event, Final, Notice, Partial,
 from parakeet_live.streaming.text import Style
 
 State = Literal["idle", "starting", "listening", "finishing"]
-Verb = Literal["start", "stop", "toggle", "cancel", "undo"]
+Verb = Literal["start", "stop", "toggle", "cancel", "undo", "again"]
 Gesture = Literal["hold", "release", "discard"]  # from the desktop in this process, and never on the wire
 Severity = Literal["warning", "error"]
 Seconds = Annotated[float, Meta(ge=0)]

@@ -1,4 +1,4 @@
-"""`start`, `stop`, `toggle`, `cancel`, `undo` and `status`."""
+"""`start`, `stop`, `toggle`, `cancel`, `undo`, `again` and `status`."""
 
 import argparse
 import json

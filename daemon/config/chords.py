@@ -21,7 +21,7 @@ _MARKS = ("space", "comma", "period", "slash", "backslash", "semicolon")
 KEYSYMS = {
     **{character: character for character in string.ascii_lowercase + string.digits},
     **{f"f{number}": f"F{number}" for number in range(1, 21)},
-    **{name: name.title() for name in ("escape", "tab", "insert", "pause", "menu", "home", "end")},
+    **{name: name.title() for name in ("escape", "return", "tab", "insert", "pause", "menu", "home", "end")},
     **{name: name for name in ("grave", *_MARKS)},
 }
 
@@ -63,7 +63,7 @@ class Chord:
     @property
     def is_text(self) -> bool:
         """Whether typing a dictation could press it."""
-        return self.modifiers <= {"shift"} and (len(self.key) == 1 or self.key in ("tab", *_MARKS))
+        return self.modifiers <= {"shift"} and (len(self.key) == 1 or self.key in ("return", "tab", *_MARKS))
 
     def __str__(self) -> str:
         return "+".join([*sorted(self.modifiers, key=["ctrl", "alt", "shift", "super"].index), self.key])

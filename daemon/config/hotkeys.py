@@ -25,6 +25,7 @@ class HotkeyConfig:
     key: str | None = _hotkey("Hold to dictate, or tap to start and stop", "ctrl+alt+space", "right option")
     cancel: str | None = _hotkey("Cancel the dictation", "escape", "escape")
     undo: str | None = _hotkey("Take back the last phrase", "ctrl+alt+z", "ctrl+cmd+z")
+    again: str | None = _hotkey("Type the last dictation again", "ctrl+alt+a", "ctrl+cmd+a")
     feedback: Literal["sound", "notification", "none"] = "sound"  # of start and stop; failures are always shown
 
     def __post_init__(self) -> None:

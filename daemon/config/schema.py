@@ -9,6 +9,7 @@ from typing import Annotated, Literal
 
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
+from parakeet_live.daemon.config.profiles import Profile, check_profile
 from parakeet_live.daemon.config.tables import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.config.vocabulary import entries
 from parakeet_live.daemon.storage import paths
@@ -94,6 +95,7 @@ class Config:
     hotkey: HotkeyConfig = field(default_factory=HotkeyConfig)
     typing: TypingConfig = field(default_factory=TypingConfig)
     indicator: IndicatorConfig = field(default_factory=IndicatorConfig)
+    profiles: tuple[tuple[str, Profile], ...] = ()
     history: HistoryConfig = field(default_factory=HistoryConfig)
     remote: RemoteConfig = field(default_factory=RemoteConfig)
     wyoming: WyomingConfig = field(default_factory=WyomingConfig)
@@ -102,6 +104,8 @@ class Config:
     def __post_init__(self) -> None:
         if not self.model.strip():
             raise UserError("model may not be empty")
+        for name, profile in self.profiles:
+            check_profile(name, profile)
         if (language := self.recognition.language) is not None:
             code = None if tag(language) in ("", "auto") else tag(language)
             if code and not is_language(code):

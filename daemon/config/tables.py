@@ -8,6 +8,7 @@ from types import NoneType
 from typing import Any, Literal, get_args, get_origin
 
 from parakeet_live.daemon.config.keys import KEYS
+from parakeet_live.daemon.printable import one_line
 from parakeet_live.daemon.validation import checked, mistake, shown
 from parakeet_live.models.errors import UserError
 
@@ -20,12 +21,13 @@ def read_settings(kind: Any, table: dict[str, Any], folder: Path) -> Any:
     def read(hint: Any, value: Any, name: str) -> Any:
         if NoneType in get_args(hint):  # TOML has no null, so empty text stands for "not set"
             return None if value == "" else read(get_args(hint)[0], value, name)
-        if is_dataclass(hint) or hint == tuple[tuple[str, str], ...]:
+        if is_dataclass(hint) or _entry_type(hint):
             if not isinstance(value, dict):
                 raise mistake(name, f"a section, written [{name}]", value)
             if is_dataclass(hint):
                 return section(hint, value, f"{name}.")
-            return tuple((key, read(str, entry, f"{name}.{shown(key)}")) for key, entry in value.items())
+            label = shown if _entry_type(hint) is str else one_line
+            return tuple((key, read(_entry_type(hint), each, f"{name}.{label(key)}")) for key, each in value.items())
         if hint == tuple[str, ...]:
             return tuple(read(str, entry, f"each entry of {name}") for entry in checked(value, list, name))
         if hint is Path:
@@ -39,7 +41,9 @@ def read_settings(kind: Any, table: dict[str, Any], folder: Path) -> Any:
         known = _settings(hint)
         for key in table:
             if key not in known:
-                raise UserError(f"unknown setting {shown(prefix + key)}; did you mean {_nearest(kind, prefix, key)}?")
+                listed = not prefix or prefix[:-1] in setting_names(kind)  # unlike a section that the user named
+                nearest = _nearest(kind, prefix, key) if listed else _nearest(hint, "", key)
+                raise UserError(f"unknown setting {shown(prefix + key)}; did you mean {nearest}?")
         return hint(**{known[key].name: read(known[key].type, value, prefix + key) for key, value in table.items()})
 
     return section(kind, table, "")
@@ -50,6 +54,12 @@ def setting_names(kind: Any, prefix: str = "") -> Iterator[str]:
         yield prefix + key
         if is_dataclass(field.type):
             yield from setting_names(field.type, f"{prefix}{key}.")
+
+
+def _entry_type(hint: Any) -> Any:
+    """For a section whose keys the user chooses, which is held as pairs."""
+    pair = get_args(hint)[0] if get_origin(hint) is tuple else None
+    return get_args(pair)[1] if get_origin(pair) is tuple else None
 
 
 def _settings(kind: Any) -> dict[str, Field[Any]]:

@@ -1,4 +1,4 @@
-"""Finds the focus and the caret through AT-SPI, where Linux applications describe themselves. It reads no text."""
+"""Finds the focus and the text around the caret through AT-SPI, where Linux applications describe themselves."""
 
 import threading
 import time
@@ -11,6 +11,8 @@ from jeepney import HeaderFields, MatchRule, message_bus
 from jeepney.io.blocking import open_dbus_connection
 
 from parakeet_live.daemon.desktop.bus import PROPERTIES, UNREACHABLE, Bus, method_call, session_bus
+from parakeet_live.daemon.desktop.focus import CONTEXT_CHARACTERS, Field, Focus, text_role
+from parakeet_live.streaming.text.cursor import Cursor
 
 RETRY_S = 10.0
 FLICKER_S = 0.3  # a window loses the focus for a moment when a keyboard is added or a shortcut is pressed
@@ -18,8 +20,11 @@ NEWCOMER_S = 1.0  # a new application can take the focus before it has learnt th
 _LAUNCHER = ("org.a11y.Bus", "/org/a11y/bus")
 _REGISTRY = "org.a11y.atspi.Registry"
 _EVENTS = ("window:activate", "window:deactivate", "object:state-changed:focused")
-_ACTIVE, _FOCUSED, _SHOWING = 1, 12, 25  # AtspiStateType
-_PASSWORD_TEXT = 40  # AtspiRole
+_ACTIVE, _EDITABLE, _FOCUSED, _SHOWING, _SINGLE_LINE = 1, 7, 12, 25, 26  # AtspiStateType
+_PASSWORD_TEXT, _TERMINAL = 40, 60  # AtspiRole
+# Check box, list, list item, menu item, page tab, button, tree, tree table, link, tree item, web page, list box.
+_CONTROLS = (7, 31, 32, 35, 37, 43, 65, 66, 88, 91, 95, 98)
+_ROOT = "/org/a11y/atspi/accessible/root"
 _TEXT, _HYPERTEXT = "org.a11y.atspi.Text", "org.a11y.atspi.Hypertext"
 _NESTING = 8  # paragraphs, lists and quotations inside one another
 _SEARCHED = 500  # elements, for the focus as it was before the first event
@@ -52,6 +57,32 @@ class Accessibility:
         self._catch_up()
         return self._window or window
 
+    def application(self) -> Focus:
+        """The active window, with its title and its application's name."""
+        if not (window := self.window()):
+            return Focus()
+        name, title = (self._property(each, "Accessible", "Name", "") for each in ((window[0], _ROOT), window))
+        return Focus(window, (name,), title)
+
+    def field(self) -> Field | None:
+        """None if what has the focus does not describe itself."""
+        element = self._focused
+        states = self._states(element) if element else 0
+        if not (element and states >> _FOCUSED & 1):
+            return None
+        role = self._ask(element, "GetRole")
+        if role == _TERMINAL:
+            return Field("terminal")
+        if role in (None, _PASSWORD_TEXT):
+            return None
+        if not states >> _EDITABLE & 1:
+            return Field("control" if role in _CONTROLS else "other")
+        classes = (self._ask(element, "GetAttributes") or {}).get("class", "").split()
+        box = self._bus.ask(*element, "org.a11y.atspi.Component.GetExtents", "u", 1)
+        kind = text_role(not states >> _SINGLE_LINE & 1, classes, box and box[2])
+        caret = self._caret_in(element) if kind in ("line", "area") else None
+        return Field(kind, caret and self._around(caret))
+
     def in_password_field(self) -> bool:
         self._catch_up()
         field = self._password_field
@@ -60,18 +91,29 @@ class Accessibility:
     def caret(self) -> Caret | None:
         """None if what has the focus reports none."""
         self._catch_up()
-        element, caret = self._focused, None
-        if not (element and self._has_state(element, _FOCUSED)):
-            return None
-        selecting = bool(self._bus.ask(*element, f"{_TEXT}.GetNSelections"))
+        element = self._focused
+        return self._caret_in(element) if element and self._has_state(element, _FOCUSED) else None
+
+    def _caret_in(self, field: Element) -> Caret | None:
+        selecting, caret, element = bool(self._bus.ask(*field, f"{_TEXT}.GetNSelections")), None, field
         for _ in range(_NESTING):  # to a rich text field, a whole paragraph is one character
-            _, offset = self._bus.ask(*element, f"{PROPERTIES}.Get", "ss", _TEXT, "CaretOffset") or ("i", -1)
-            if offset < 0:
+            if (offset := self._property(element, "Text", "CaretOffset", -1)) < 0:
                 break
             caret = Caret(element, offset, selecting)
-            if not (element := self._embedded(element, offset)):
+            if not (inner := self._embedded(element, offset)):
                 break
+            element = inner
         return caret
+
+    def _around(self, caret: Caret) -> Cursor | None:
+        """Typing replaces a selection, so that is left out."""
+        element, start, end = caret.element, caret.offset, caret.offset
+        if caret.selecting and (selection := self._bus.ask_all(*element, f"{_TEXT}.GetSelection", "i", 0)):
+            start, end = sorted(selection)
+        length = self._property(element, "Text", "CharacterCount", end)
+        spans = (max(start - CONTEXT_CHARACTERS, 0), start), (end, min(end + CONTEXT_CHARACTERS, length))
+        before, after = (self._bus.ask(*element, f"{_TEXT}.GetText", "ii", a, b) if a < b else "" for a, b in spans)
+        return None if before is None or after is None else Cursor(before, after)
 
     def _embedded(self, element: Element, offset: int) -> Element | None:
         index = self._bus.ask(*element, f"{_HYPERTEXT}.GetLinkIndex", "i", offset)
@@ -143,7 +185,7 @@ class Accessibility:
         self._password_field = element if self._ask(element, "GetRole") == _PASSWORD_TEXT else None
 
     def _search(self) -> None:
-        for application in self._children((_REGISTRY, "/org/a11y/atspi/accessible/root")):
+        for application in self._children((_REGISTRY, _ROOT)):
             for window in self._children(application):
                 if self._has_state(window, _ACTIVE):
                     self._activate(window)
@@ -161,8 +203,14 @@ class Accessibility:
         return [(name, path) for name, path in self._ask(element, "GetChildren") or () if name]
 
     def _has_state(self, element: Element, state: int) -> bool:
-        words = self._ask(element, "GetState")
-        return bool(words and words[0] >> state & 1)
+        return bool(self._states(element) >> state & 1)
+
+    def _states(self, element: Element) -> int:
+        return int((self._ask(element, "GetState") or [0])[0])
+
+    def _property(self, element: Element, interface: str, name: str, default: Any) -> Any:
+        variant = self._bus.ask(*element, f"{PROPERTIES}.Get", "ss", f"org.a11y.atspi.{interface}", name)
+        return variant[1] if variant else default
 
     def _ask(self, element: Element, method: str) -> Any:
         return self._bus.ask(*element, f"org.a11y.atspi.Accessible.{method}")

@@ -24,6 +24,10 @@ class Bus:
 
     def ask(self, name: str, path: str, method: str, signature: str | None = None, *arguments: object) -> Any:
         """None if the bus, the service or the method is missing, or is slow."""
+        return next(iter(self.ask_all(name, path, method, signature, *arguments)), None)
+
+    def ask_all(self, name: str, path: str, method: str, signature: str | None = None, *arguments: object) -> Any:
+        """For a reply of several values."""
         call = method_call(name, path, method, signature, *arguments)
         if not self._start_services:
             call.header.flags |= MessageFlag.no_auto_start
@@ -33,8 +37,8 @@ class Bus:
                 reply = self._connection.send_and_get_reply(call, timeout=ANSWER_S)
             except UNREACHABLE:
                 self.close()
-                return None
-        return reply.body[0] if reply.header.message_type == MessageType.method_return and reply.body else None
+                return ()
+        return reply.body if reply.header.message_type == MessageType.method_return else ()
 
     def close(self) -> None:
         connection, self._connection = self._connection, None

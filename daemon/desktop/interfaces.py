@@ -7,6 +7,7 @@ from typing import Literal, Protocol
 
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import Config, TypingConfig
+from parakeet_live.daemon.desktop.focus import FocusReader
 from parakeet_live.models.errors import UserError
 
 Action = str  # "talk", the name of another setting in [hotkey], or such a name and WHILE_HELD
@@ -59,9 +60,6 @@ class Keyboard(Protocol):
 
     name: str
 
-    def focus(self) -> object:
-        """Compares equal for as long as the same window has the focus. None where the desktop does not say."""
-
     def obstacle(self) -> str | None:
         """A passing reason not to send keys yet, such as a held modifier."""
 
@@ -84,6 +82,9 @@ class Keyboard(Protocol):
 
 class Desktop(Protocol):
     paste_key: str
+
+    @property
+    def focus(self) -> FocusReader: ...
 
     def hotkeys(self, listener: Callable[[KeyEvent], None]) -> Hotkeys | None:
         """None where only the desktop's own shortcuts can start a dictation."""

@@ -8,15 +8,18 @@ from functools import partial
 from typing import Any
 
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
+from parakeet_live.daemon.desktop.applications import choose
 from parakeet_live.daemon.desktop.bindings import Bindings
-from parakeet_live.daemon.desktop.buffer import TypingBuffer
 from parakeet_live.daemon.desktop.detect import find_desktop
 from parakeet_live.daemon.desktop.feedback import Alerts, Feedback
+from parakeet_live.daemon.desktop.follower import Follower, Place
 from parakeet_live.daemon.desktop.hold import Hold
 from parakeet_live.daemon.desktop.indicator.presenter import start_indicator
 from parakeet_live.daemon.desktop.interfaces import Check, Desktop
 from parakeet_live.daemon.desktop.privacy import Interruption, watch
 from parakeet_live.daemon.desktop.typist import Typist
+from parakeet_live.daemon.dictation.targets import Aim
+from parakeet_live.daemon.printable import one_line
 from parakeet_live.daemon.protocol import Message, State, StateMessage
 from parakeet_live.daemon.server.daemon import Daemon
 from parakeet_live.daemon.system.watch import changes
@@ -25,6 +28,10 @@ from parakeet_live.models.errors import UserError
 IDLE_S = 3600.0  # a change of state or of the config ends the wait
 FINISH_TYPING_S = 3.0
 _UNSEEN = "this window does not report its focus, so its text is typed when you stop the dictation"
+_NO_LINE_BREAK = (
+    "a line break was typed as a space, since Return might send or run the text here; "
+    "a profile in config.toml can set line_break for this application"
+)
 
 
 def run_desktop(daemon: Daemon) -> None:
@@ -53,10 +60,16 @@ class DesktopSession:
         self._desktop = desktop
         self._feedback = feedback
         self._typist = Typist(desktop, daemon.report, Hold(daemon.publish))
-        self._bindings = Bindings(desktop, daemon.command, lambda why: daemon.report("warning", "hotkey_failed", why))
+        self._bindings = Bindings(
+            desktop,
+            daemon.command,
+            lambda why: daemon.report("warning", "hotkey_failed", why),
+            again=partial(daemon.command, "again"),
+        )
         self._state: State = "idle"
         self._owned = False
-        self._buffer: TypingBuffer | None = None
+        self._follower: Follower | None = None
+        self._typed_again = False  # since the latest dictation
         self._ended = threading.Event()  # of the latest dictation
         self._just_warned = False
         self._explained_return = False
@@ -64,6 +77,7 @@ class DesktopSession:
     def run(self) -> None:
         self._desktop.permissions(self._daemon.config, ask=True)
         self._daemon.subscribe(self._on_message)
+        self._daemon.type_through(self)
         self._daemon.subscribe(Alerts(self._feedback).follow)
         self._daemon.stopped.add_done_callback(lambda _: self._bindings.wake())
         threading.Thread(target=self._follow_config, name="config", daemon=True).start()
@@ -72,11 +86,11 @@ class DesktopSession:
                 dictating = self._state in ("starting", "listening") and not self._owned  # an editor keeps its Escape
                 self._bindings.run_once(self._daemon.config.hotkey, dictating, IDLE_S)
             self._ended.set()
-            self._end_buffer()
+            self._end_typing()
             self._typist.retire()
             deadline = time.monotonic() + FINISH_TYPING_S
             while self._typist.working and time.monotonic() < deadline:  # on macOS, typing needs this loop
-                self._bindings.run_once(HotkeyConfig(key=None, undo=None), False, 0.01)
+                self._bindings.run_once(HotkeyConfig(key=None, undo=None, again=None), False, 0.01)
 
     def diagnose(self) -> list[dict[str, Any]] | None:
         """None until the hotkey has been tried."""
@@ -85,6 +99,36 @@ class DesktopSession:
         checks = [*self._desktop.permissions(self._daemon.config, ask=False), hotkey, self._typing_check()]
         return list(map(asdict, checks))
 
+    def follow(self, aim: Aim) -> bool:
+        if self._daemon.config.typing.method == "off":
+            return False
+        self._follower = self._new_follower()
+        self._follower.follow(aim)
+        return True
+
+    def type_again(self, text: str) -> None:
+        if self._daemon.config.typing.method == "off":
+            raise UserError("typing is turned off in config.toml")
+        self._typed_again, follower = True, self._new_follower()
+
+        def work() -> None:  # the application may be slow to describe itself
+            place = follower.look()
+            self._daemon.soon(partial(self._type_all, place, text))
+
+        threading.Thread(target=work, name="focus", daemon=True).start()
+
+    def _type_all(self, place: Place, text: str) -> None:
+        if self._state == "idle":
+            place.enter()
+            if buffer := place.buffer:
+                buffer.stop_requested()
+                place.add(" " + text.strip(), -1)
+                buffer.end()
+
+    def _new_follower(self) -> Follower:
+        begin = partial(self._typist.begin, interrupt=partial(self._interrupt, self._ended))
+        return Follower(self._daemon.config, self._desktop.focus, begin)
+
     def _follow_config(self) -> None:
         for _ in changes(lambda: self._daemon.config.files):
             self._bindings.wake()
@@ -92,8 +136,10 @@ class DesktopSession:
     def _on_message(self, message: Message) -> None:
         if message["type"] == "state":
             self._on_state(message)
-        elif message["type"] == "partial" and message["owner"] is None and self._buffer:
-            self._buffer.add("".join(token["text"] for token in message["tokens"]), message["utterance"])
+        elif message["type"] == "partial" and message["owner"] is None and self._follower:
+            self._follower.add(message)
+        elif message["type"] == "erase" and message["owner"] is None and self._typed_again:
+            self._typist.not_erased("the dictation has been typed again since")
         elif message["type"] == "erase" and message["owner"] is None:
             self._typist.erase(message["utterance"], message["keep"])
         self._just_warned = message["type"] in ("warning", "error")
@@ -106,7 +152,7 @@ class DesktopSession:
             return
         if before == "idle":
             self._typist.forget()
-            self._ended = threading.Event()
+            self._ended, self._typed_again = threading.Event(), False
             if not message.get("verbatim"):  # captions of a lecture go on behind a lock screen
                 watch(self._desktop, not self._owned, self._ended, partial(self._interrupt, self._ended))
         if self._state == "listening":  # only now do samples arrive, so a person who waits for the sound is not clipped
@@ -114,12 +160,9 @@ class DesktopSession:
         if self._state == "idle":  # no sooner, or the microphone would take the sound for a last word and wait it out
             self._feedback.mark("stop", config.hotkey.feedback)
             self._ended.set()
-            self._end_buffer()
-        elif self._state != "starting" and not (self._buffer or self._owned or config.typing.method == "off"):
-            self._buffer = self._typist.begin(config.typing, partial(self._interrupt, self._ended))
-        if self._state == "finishing" and self._buffer:
-            self._buffer.unattended = self._just_warned  # the daemon says why just before it stops unasked
-            self._buffer.stop_requested()
+            self._end_typing()
+        if self._state == "finishing" and self._follower:
+            self._follower.stop(unattended=self._just_warned)  # the daemon says why just before it stops unasked
 
     def _interrupt(self, ended: threading.Event, interruption: Interruption) -> None:
         """From the typist's thread or the watcher's. The typist may still be busy with an earlier dictation."""
@@ -127,14 +170,13 @@ class DesktopSession:
         if ended is self._ended and (interruption.verb == "discard" or not ended.is_set()):
             self._daemon.command(interruption.verb)
 
-    def _end_buffer(self) -> None:
-        buffer, self._buffer = self._buffer, None
-        if buffer:
-            buffer.end()
-            if buffer.lost_line_break and not self._explained_return:
+    def _end_typing(self) -> None:
+        follower, self._follower = self._follower, None
+        if follower and (buffer := follower.end()):
+            unknown = buffer.destination.profile.line_break is None
+            if buffer.lost_line_break and unknown and not self._explained_return:
                 self._explained_return = True
-                advice = "a line break was typed as a space; typing.press_return = true in config.toml allows Return"
-                self._daemon.report("warning", "return_not_pressed", advice)
+                self._daemon.report("warning", "return_not_pressed", _NO_LINE_BREAK)
 
     def _typing_check(self) -> Check:
         config = self._daemon.config.typing
@@ -143,8 +185,11 @@ class DesktopSession:
         try:
             with closing(self._desktop.keyboard(config, lambda: None)) as keyboard:
                 detail = f"{config.method}s through {keyboard.name}"
-                if keyboard.focus() is None:
-                    return Check("typing", "note", f"{detail}; {_UNSEEN}")
+            focus = self._desktop.focus.describe()
         except UserError as error:
             return Check("typing", "problem", str(error))
-        return Check("typing", "ok", detail)
+        if focus.window is None:
+            return Check("typing", "note", f"{detail}; {_UNSEEN}")
+        application = one_line(" or ".join(dict.fromkeys(focus.names))) or "unnamed"
+        profile, _ = choose(self._daemon.config, focus)
+        return Check("typing", "ok", f"{detail}; the focused application, {application}, has the profile {profile}")

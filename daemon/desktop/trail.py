@@ -32,7 +32,7 @@ class Trail:
 
     def why_not_erase(self, text: str, dictating: bool) -> str | None:
         """`text` is the end of what was typed."""
-        if "\n" in text or "\t" in text:
+        if not set(text).isdisjoint("\r\n\t"):
             return "it would have to go back over Return or Tab"
         if _JOINS.search(text) or any(unicodedata.category(character)[0] == "M" for character in text):
             return "applications differ in how many Backspaces its accents or emoji take"

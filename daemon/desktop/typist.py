@@ -1,4 +1,4 @@
-"""Puts each dictation's committed text into the window where it began, on a thread of its own."""
+"""Puts each dictation's committed text into the window that it was spoken for, on a thread of its own."""
 
 import logging
 import queue
@@ -6,10 +6,12 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import closing
+from functools import partial
 
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.schema import TypingConfig
-from parakeet_live.daemon.desktop.buffer import TypingBuffer
+from parakeet_live.daemon.desktop import rewriting
+from parakeet_live.daemon.desktop.buffer import SUBMIT, Destination, TypingBuffer
 from parakeet_live.daemon.desktop.hold import BRIEF_S, Hold
 from parakeet_live.daemon.desktop.interfaces import Desktop, Keyboard, NotOnKeyboard
 from parakeet_live.daemon.desktop.privacy import Interruption, require_privacy
@@ -20,9 +22,16 @@ from parakeet_live.models.errors import UserError
 log = logging.getLogger(__name__)
 
 PATIENCE_S = 5.0  # after a dictation ends, for a held modifier or an open menu to go away
+FOCUS_MOVED = "the focus moved"
 _RETRY_S = 0.03
 _BATCH = 48  # characters typed between looks at the focus
 _LAST_HAS_IT = "`parakeet-live last` has the whole text."
+_REWRITTEN = "a command has rewritten it"
+_SHIFT_RETURN = Chord(frozenset({"shift"}), "return")
+
+
+class _Elsewhere(Exception):
+    """The buffer's text does not belong where the keys would go. The dictation goes on."""
 
 
 class Typist:
@@ -35,16 +44,19 @@ class Typist:
         self._thread = threading.Thread(target=self._work, name="typist", daemon=True)
         self._thread.start()
 
-    def begin(self, config: TypingConfig, interrupt: Callable[[Interruption], None]) -> TypingBuffer:
+    def begin(self, destination: Destination, interrupt: Callable[[Interruption], None]) -> TypingBuffer:
         self.forget()
-        self._latest = TypingBuffer(config, interrupt)
+        self._latest = TypingBuffer(destination, interrupt)
         self._buffers.put(self._latest)
         return self._latest
 
     def erase(self, utterance: int, keep: int) -> None:
         """In the latest dictation, even after its end."""
-        if buffer := self._latest:
-            buffer.erase(utterance, keep)
+        if self._latest and not self._latest.erase(utterance, keep):
+            self.not_erased(_REWRITTEN)
+
+    def not_erased(self, reason: str) -> None:
+        self._report("warning", "not_erased", f"the text that was taken back is still there, because {reason}")
 
     def forget(self) -> None:
         """The latest dictation can no longer be erased."""
@@ -66,6 +78,8 @@ class Typist:
             try:
                 with closing(self._desktop.keyboard(buffer.config, buffer.since_request_s)) as keyboard:
                     self._type(buffer, keyboard)
+            except _Elsewhere as reason:
+                self._drop(buffer, str(reason))
             except Interruption as interruption:
                 if not buffer.no_words_left():
                     buffer.interrupt(interruption)
@@ -79,8 +93,8 @@ class Typist:
                 self._leave(buffer, MOVED)
 
     def _type(self, buffer: TypingBuffer, keyboard: Keyboard) -> None:
-        window, trail = keyboard.focus(), Trail(keyboard)
-        if window is None:  # the only sign of where the text belongs is then where the person stops the dictation
+        trail = Trail(keyboard)
+        if buffer.destination.window is None:  # the only sign of where the text belongs is then where the person stops
             with self._hold:
                 self._hold.explain("it is typed when you stop")
                 buffer.wait_for_end()
@@ -90,8 +104,13 @@ class Typist:
             time.sleep(buffer.config.delay_ms / 1000)
         while True:
             while buffer.wait_for_work():
+                if buffer.needs_rewriting and not buffer.refusal:
+                    with self._hold:
+                        self._hold.explain("it is rewritten and typed when you stop")
+                        buffer.rewrite(partial(self._rewritten, buffer))
+                    continue
                 with self._hold:
-                    self._wait_for_keyboard(buffer, keyboard, window)
+                    self._wait_for_keyboard(buffer, keyboard)
                 if buffer.surplus:
                     self._erase(buffer, keyboard, trail)
                 else:
@@ -100,13 +119,13 @@ class Typist:
             if not buffer.wait_for_surplus():
                 return
 
-    def _wait_for_keyboard(self, buffer: TypingBuffer, keyboard: Keyboard, window: object) -> None:
+    def _wait_for_keyboard(self, buffer: TypingBuffer, keyboard: Keyboard) -> None:
         waited_s = 0.0
         while True:
             require_privacy(self._desktop)
-            if keyboard.focus() != window:
-                message = f"the focus moved to another window, so the dictation ended. {_LAST_HAS_IT}"
-                raise Interruption("stop", "typing_failed", message)
+            if buffer.refusal or self._desktop.focus.window() != buffer.destination.window:
+                buffer.refusal = buffer.refusal or FOCUS_MOVED
+                raise _Elsewhere(buffer.refusal)
             if not (obstacle := keyboard.obstacle()):
                 return
             if buffer.ended and min(waited_s, buffer.since_request_s() or waited_s) > PATIENCE_S:
@@ -115,13 +134,37 @@ class Typist:
             time.sleep(_RETRY_S)
             waited_s += _RETRY_S * buffer.ended
 
+    def _drop(self, buffer: TypingBuffer, reason: str) -> None:
+        if buffer.surplus:
+            self._leave(buffer, MOVED)
+        if buffer.wait_for_words():
+            self._report("warning", "not_typed", f"some words were not typed, because {reason}. {_LAST_HAS_IT}")
+            with self._hold:
+                self._hold.explain(reason)
+                buffer.wait_for_end()
+
+    def _rewritten(self, buffer: TypingBuffer, text: str) -> str:
+        profile = buffer.destination.profile
+        self._hold.explain(f"{profile.command[0]} is rewriting it")
+        try:
+            return rewriting.rewrite(text, profile.command, profile.command_timeout_s or rewriting.TIMEOUT_S)
+        except UserError as error:
+            self._report("warning", "command_failed", f"{error}, so the words were typed as they were")
+            return text
+
     def _write(self, buffer: TypingBuffer, keyboard: Keyboard, trail: Trail) -> None:
-        config = buffer.config
+        config, destination = buffer.config, buffer.destination
         trail.before_typing()
         if not (text := buffer.take(None if config.method == "paste" else _BATCH)):
             return
-        if config.method == "paste":
+        if "\n" in text and not destination.breaks_alike():
+            text = text.replace("\n", " ")
+        if text == SUBMIT:
+            keyboard.type("\n")
+        elif config.method == "paste":
             self._paste(text, config, keyboard)
+        elif text == "\n" and destination.line_break == "shift+return":
+            keyboard.press(_SHIFT_RETURN)
         else:
             try:
                 keyboard.type(text)
@@ -141,7 +184,7 @@ class Typist:
 
     def _leave(self, buffer: TypingBuffer, reason: str) -> None:
         buffer.leave_surplus()
-        self._report("warning", "not_erased", f"the text that was taken back is still there, because {reason}")
+        self.not_erased(reason)
 
     def _paste(self, text: str, config: TypingConfig, keyboard: Keyboard) -> None:
         with self._desktop.lend_clipboard(text, config.restore_clipboard_ms / 1000):

@@ -1,7 +1,6 @@
 """Wayland. Applications may not grab keys there, so a shortcut of the desktop's runs `parakeet-live toggle`."""
 
 import fcntl
-import json
 import os
 import shutil
 import subprocess
@@ -9,13 +8,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any
 
 from parakeet_live.daemon.config.schema import Config, TypingConfig
 from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS, Tool
+from parakeet_live.daemon.desktop.wayland_focus import WaylandFocus
 from parakeet_live.daemon.system.programs import TIMEOUT_S, run
 from parakeet_live.models.errors import UserError
 
@@ -33,6 +32,7 @@ class WaylandDesktop:
     def __init__(self) -> None:
         self._accessibility = Accessibility()
         self.locked, self.in_password_field = ScreenLock().locked, self._accessibility.in_password_field
+        self.focus = WaylandFocus(self._accessibility)
 
     def permissions(self, config: Config, ask: bool) -> list[Check]:
         return []
@@ -63,13 +63,6 @@ class WaylandKeyboard:
         self._requested = requested
         self._accessibility = accessibility
         self._devices: list[int] = []
-
-    def focus(self) -> object:
-        if os.environ.get("SWAYSOCK"):
-            return _focused_node(json.loads(run("swaymsg", "--raw", "--type", "get_tree").stdout))
-        if os.environ.get("HYPRLAND_INSTANCE_SIGNATURE"):
-            return json.loads(run("hyprctl", "-j", "activewindow").stdout).get("address")
-        return self._accessibility.window()
 
     def cursor(self, typed: int) -> object:
         caret = self._accessibility.caret()
@@ -119,12 +112,6 @@ def _holds_modifier(device: int) -> bool:
     except OSError:  # unplugged
         return False
     return any(keys >> code & 1 for code in _MODIFIER_CODES)
-
-
-def _focused_node(node: dict[str, Any]) -> int | None:
-    if node["focused"]:
-        return int(node["id"])
-    return next(filter(None, map(_focused_node, node["nodes"] + node["floating_nodes"])), None)
 
 
 def _read_clipboard() -> tuple[str, bytes] | None:

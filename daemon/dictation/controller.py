@@ -2,15 +2,17 @@
 
 import asyncio
 import logging
+from dataclasses import replace
 from functools import partial
 
 from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import ConfigFiles, LiveConfig
 from parakeet_live.daemon.dictation.broadcast import Broadcast
 from parakeet_live.daemon.dictation.dictation import Dictation, DictationContext, Phase
+from parakeet_live.daemon.dictation.targets import Typing
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.protocol import Command, Severity, problem
-from parakeet_live.daemon.storage.history import History
+from parakeet_live.daemon.storage.history import History, latest
 from parakeet_live.daemon.system.loops import post
 from parakeet_live.models.errors import UserError
 
@@ -22,10 +24,17 @@ class NothingToUndo(UserError):
         super().__init__("there is nothing to take back")
 
 
+class NothingToType(UserError):
+    def __init__(self) -> None:
+        super().__init__("the latest dictation left no text to type again")
+
+
 def refusal(error: UserError) -> tuple[Severity, str, str]:
     """Why a command was not carried out, as a problem to report."""
     if isinstance(error, NothingToUndo):
         return "warning", "nothing_to_undo", str(error)
+    if isinstance(error, NothingToType):
+        return "warning", "nothing_to_type", str(error)
     return "error", "busy", str(error)
 
 
@@ -50,6 +59,9 @@ class Dictations:
             if not (self._latest and self._latest.undo()):
                 raise NothingToUndo
             return None
+        if verb == "again":
+            self._type_again()
+            return None
         if verb == "start" and active:
             if active.owner != owner:
                 raise UserError(f"{active.owner or 'another client'} is using the microphone; stop that first")
@@ -62,6 +74,19 @@ class Dictations:
         elif current:
             current.stop()
         return self.current
+
+    def type_through(self, typing: Typing) -> None:
+        self._context = replace(self._context, typing=typing)
+
+    def _type_again(self) -> None:
+        if not self._context.typing:
+            raise UserError("this daemon does not type; the service does, as does `serve --desktop`")
+        if self.current:
+            raise UserError("stop the dictation first, and then type it again")
+        stored = latest() if self.settings.current().history.keep and not self.history.begun else None
+        if not (text := stored.text if stored else self.history.last).strip():
+            raise NothingToType
+        self._context.typing.type_again(text)
 
     def hold(self, held: bool) -> None:
         """The talk key is down, or has come up and left the dictation latched."""

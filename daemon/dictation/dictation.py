@@ -9,9 +9,11 @@ from enum import Enum, auto
 from parakeet_live.daemon.audio.capture import Capture
 from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import LiveConfig
+from parakeet_live.daemon.config.profiles import Profile
 from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.dictation.broadcast import Broadcast
 from parakeet_live.daemon.dictation.pacing import Pacer
+from parakeet_live.daemon.dictation.targets import Targets, Typing
 from parakeet_live.daemon.dictation.text import TextStage
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.inference.scheduler import ModelFailed
@@ -57,6 +59,7 @@ class DictationContext:
     history: History
     microphone: asyncio.Lock = field(default_factory=asyncio.Lock)
     turn: asyncio.Lock = field(default_factory=asyncio.Lock)  # to use the model, the history and the broadcast
+    typing: Typing | None = None
 
 
 class Dictation:
@@ -68,14 +71,17 @@ class Dictation:
         self.settled = asyncio.Event()  # it is listening, or never will
         self._context, self._verbatim = context, command.get("verbatim", False)
         self._config = config = context.settings.current()
-        self._style: Style = command.get("style") or config.style or ("written" if self._verbatim else "dictation")
+        self._usual_style: Style = config.style or ("written" if self._verbatim else "dictation")
+        self._asked_style, self._profile = command.get("style"), Profile()
+        self._style = self._style_for(self._profile)
         self._handle = context.backend.open_microphone(self._options(config))
         self._capture = Capture(context.source, config.device, config.channel, self)
         self._pacer = Pacer(self._handle, self.warn)
         fitted = "before" in command or "after" in command
         cursor = Cursor(command.get("before", ""), command.get("after", "")) if fitted else None
         formatter = Formatter(config.text, self._style, cursor=cursor)
-        self._text = TextStage(formatter, None if self._verbatim else context.history, self.warn)
+        self._targets = Targets(formatter, lambda: self._pacer.audio_s, self._style_for)
+        self._text = TextStage(self._targets, None if self._verbatim else context.history, self.warn)
         self._outbox: list[Message] | None = [] if queued else None  # until its turn comes
         self._device: str | None = None
         self._limit: str | None = None  # the code of the one that stopped it
@@ -163,6 +169,8 @@ class Dictation:
 
     async def _recognize(self) -> None:
         try:
+            await self._targets.follow(None if self.owner else self._context.typing)
+            self._follow_settings()
             self._handle.start()
             async for event in self._text.read(self._handle, self._pacer.note):
                 self._publish(to_message(event, self.owner, self._handle.language))
@@ -182,13 +190,9 @@ class Dictation:
         self._handle.end()
 
     async def _supervise(self) -> None:
-        """Follows a saved config, and holds the dictation to its limits."""
+        """Follows the settings, and holds the dictation to its limits."""
         while True:
-            before, self._config = self._config, self._context.settings.current()
-            if self._config is not before and self._options(self._config) != self._options(before):
-                self._handle.configure(self._options(self._config))
-            if self._config.text != before.text:
-                self._text.configure(self._config.text)
+            self._follow_settings()
             time_limit_s = None if self._verbatim else self._config.time_limit_s
             if self.phase is Phase.LISTENING and (limit := self._pacer.check(time_limit_s)):
                 self._limit = limit.code
@@ -196,8 +200,24 @@ class Dictation:
                 self.stop()
             await asyncio.sleep(SUPERVISE_S)
 
+    def _follow_settings(self) -> None:
+        """A saved config, and the profile of the application that has the focus."""
+        before, config = self._config, self._context.settings.current()
+        if config is before and self._targets.focused is self._profile:
+            return
+        options = self._options(before)
+        self._config, self._profile = config, self._targets.focused
+        self._style = self._style_for(self._profile)
+        if self._options(config) != options:
+            self._handle.configure(self._options(config))
+        if config.text != before.text:
+            self._targets.configure(config.text)
+
+    def _style_for(self, profile: Profile) -> Style:
+        return self._asked_style or profile.style or self._usual_style
+
     def _options(self, config: Config) -> Options:
-        return listening_for(config.recognition, self._style, config.text)
+        return listening_for(self._profile.options(config.recognition), self._style, config.text)
 
     def _fail(self, code: str, error: Exception) -> None:
         expected = isinstance(error, UserError | ModelFailed)

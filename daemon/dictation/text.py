@@ -2,29 +2,25 @@
 
 from collections.abc import AsyncIterator, Callable
 
+from parakeet_live.daemon.dictation.targets import Targets
 from parakeet_live.daemon.inference.backend import LiveHandle
 from parakeet_live.daemon.inference.styled import styled
 from parakeet_live.daemon.storage.history import History
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Erase, Event, Partial
-from parakeet_live.streaming.text import TextRules
-from parakeet_live.streaming.text.formatter import Formatter
 from parakeet_live.streaming.text.running import RunningText
 
 
 class TextStage:
-    def __init__(self, formatter: Formatter, history: History | None, warn: Callable[[str, str], None]) -> None:
+    def __init__(self, targets: Targets, history: History | None, warn: Callable[[str, str], None]) -> None:
         self.gave_text = False
-        self._formatter, self._history, self._warn = formatter, history, warn
+        self._targets, self._formatter, self._history, self._warn = targets, targets.formatter, history, warn
         self._text, self._discarded = RunningText(), False
 
     def begin(self, keep: int, first_utterance: int) -> None:
         self._formatter.next_utterance = first_utterance
         if self._history:
             self._history.begin(keep)
-
-    def configure(self, rules: TextRules) -> None:
-        self._formatter.rules = rules
 
     def discard(self, erase: bool) -> None:
         self._discarded = True
@@ -41,7 +37,7 @@ class TextStage:
                     self._store(History.add, "", "".join(token.text for token in event.tokens))
                 yield event
 
-        async for event in styled(heard(), self._formatter, lambda: handle.language):
+        async for event in styled(heard(), self._targets, lambda: handle.language):
             yield self._kept(event)
 
     def undo(self) -> list[Event]:

@@ -1,14 +1,21 @@
 """A job's events, written in a style. Every interface of the daemon reads them through this."""
 
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable
+from typing import Protocol
 
 from parakeet_live.daemon.config.schema import Config
 from parakeet_live.streaming.events import Event
 from parakeet_live.streaming.text.formatter import Formatter
 
 
+class Formatting(Protocol):
+    def process(self, event: Event, language: str | None) -> Iterable[Event]: ...
+
+    def end(self) -> Iterable[Event]: ...
+
+
 async def styled(
-    events: AsyncIterable[Event], formatter: Formatter, language: Callable[[], str | None]
+    events: AsyncIterable[Event], formatter: Formatting, language: Callable[[], str | None]
 ) -> AsyncIterator[Event]:
     """A failure is raised after the open utterance has been ended with the words that it had."""
     failure = None

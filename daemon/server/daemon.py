@@ -20,6 +20,7 @@ from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import ConfigFiles
 from parakeet_live.daemon.config.schema import Config, RemoteConfig
 from parakeet_live.daemon.dictation.controller import Dictations, refusal
+from parakeet_live.daemon.dictation.targets import Typing
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.limits import MAX_MESSAGE_BYTES
 from parakeet_live.daemon.protocol import Gesture, Message, Severity, Verb
@@ -137,6 +138,14 @@ class Daemon:
 
     def report(self, severity: Severity, code: str, message: str) -> None:
         self._soon(self._dictations.report, severity, code, message)
+
+    def type_through(self, typing: Typing) -> None:
+        """Its methods are called on the loop's thread, and must not block."""
+        self._soon(self._dictations.type_through, typing)
+
+    def soon(self, function: Callable[[], None]) -> None:
+        """Calls it on the loop's thread."""
+        self._soon(function)
 
     def publish(self, message: Message) -> None:
         self._soon(self._dictations.broadcast.publish, message)

@@ -28,10 +28,10 @@ class Formatter:
         cursor: Cursor | None = None,
         says_marks: bool = False,
     ) -> None:
-        self.style = style
         self._rules, self._grammar = rules, grammar_for(rules, None)
         self._language: str | None = None
-        self._pipeline = Pipeline.dictation(cursor, says_marks) if style == "dictation" else Pipeline.written()
+        self._says_marks = says_marks
+        self.restart(style, cursor)
         self._utterances = Utterances()
         self._pause = Pause.NONE  # since the last word
         self._heard_partial = False  # in this utterance
@@ -54,6 +54,11 @@ class Formatter:
     @next_utterance.setter
     def next_utterance(self, number: int) -> None:
         self._utterances.number = number
+
+    def restart(self, style: Style, cursor: Cursor | None) -> None:
+        """For text that goes to another place. Call `end` first, for the words that are held."""
+        self.style = style
+        self._pipeline = Pipeline.dictation(cursor, self._says_marks) if style == "dictation" else Pipeline.written()
 
     def process(self, event: Event, language: str | None) -> list[Event]:
         utterances = self._utterances

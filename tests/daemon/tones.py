@@ -145,7 +145,11 @@ def find_form(units, before, language, find=forms.find):
     return (None, False) if units and units[0].isdigit() else find(units, before, language)
 
 
-if __name__ == "__main__":
+def run():
     forms.find = find_form
     parakeet_live.daemon.load = lambda model, engine: ToneRecognizer()
-    sys.exit(main())
+    return main()
+
+
+if __name__ == "__main__":
+    sys.exit(run())

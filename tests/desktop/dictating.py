@@ -1,6 +1,8 @@
 from contextlib import contextmanager
 
+from parakeet_live.daemon.config.profiles import Profile
 from parakeet_live.daemon.config.schema import TypingConfig
+from parakeet_live.daemon.desktop.buffer import Destination
 from parakeet_live.daemon.desktop.detect import find_desktop
 from parakeet_live.daemon.desktop.hold import Hold
 from parakeet_live.daemon.desktop.typist import Typist
@@ -14,12 +16,13 @@ class Typing:
         self.desktop, self.failures, self.holds = desktop or find_desktop(), [], []
 
     @contextmanager
-    def buffer(self, **settings):
+    def buffer(self, profile=None, **settings):
         """Leaving the block waits until the typist has done all it will."""
         typist = Typist(
             self.desktop, lambda severity, code, message: self.failures.append(message), Hold(self.holds.append)
         )
-        buffer = typist.begin(TypingConfig(**settings), lambda why: self.failures.append(str(why)))
+        destination = Destination(self.desktop.focus.window(), TypingConfig(**settings), profile or Profile())
+        buffer = typist.begin(destination, lambda why: self.failures.append(str(why)))
         try:
             yield buffer
         finally:

@@ -56,14 +56,22 @@ class Mac:
         self.shortcuts, self.activities = [], []
         self.counts, self.counts_posted = Counter(), False
         self.events, self.latest_s = Mock(), {}
+        self.application, self.field = "com.example.Unknown", {}
         self.on_post = lambda event: None
         self.subrole, self.session = None, {"kCGSSessionOnConsoleKey": True}
         self.bundle, self.may_notify, self.notified, self.launch = None, True, [], Mock()
 
     def _attribute(self, element, name, out):
-        answers = {"AXFocusedWindow": self.window, "AXFocusedUIElement": "field"}
-        value = ({"AXSubrole": self.subrole} if element == "field" else answers).get(name)
-        return (0 if value else -25204), value
+        field = {"AXSubrole": self.subrole, **self.field}
+        answers = {"AXFocusedWindow": self.window, "AXFocusedUIElement": "field", "AXTitle": "A title"}
+        value = (field if element == "field" else answers).get(name)
+        return (-25204 if value is None else 0), value
+
+    def _text(self, element, name, span, out):
+        start, length = span
+        units = self.field["AXValue"].encode("utf-16-le")
+        assert start >= 0 and 2 * (start + length) <= len(units)
+        return 0, units[2 * start : 2 * (start + length)].decode("utf-16-le")
 
     def _notifications(self):
         content = Mock(spec=["setTitle_", "setBody_"])
@@ -91,7 +99,12 @@ class Mac:
         def set_text(event, length, text):
             event.text = text.encode("utf-16-le")[: 2 * min(length, 20)].decode("utf-16-le")
 
-        front = Namespace(frontmostApplication=lambda: Namespace(processIdentifier=lambda: self.process))
+        running = Namespace(
+            processIdentifier=lambda: self.process,
+            bundleIdentifier=lambda: self.application,
+            localizedName=lambda: None,
+        )
+        front = Namespace(frontmostApplication=lambda: running)
         loop = ["setActivationPolicy_", "finishLaunching", "nextEventMatchingMask_untilDate_inMode_dequeue_"]
         application = Mock(spec=[*loop, "sendEvent_", "postEvent_atStart_"])
         self.launch.attach_mock(application, "application")
@@ -138,6 +151,16 @@ class Mac:
                 AXUIElementCreateApplication=int,
                 AXUIElementSetMessagingTimeout=lambda element, seconds: 0,
                 AXUIElementCopyAttributeValue=self._attribute,
+                AXUIElementCopyParameterizedAttributeValue=self._text,
+                AXValueCreate=lambda kind, value: value,
+                AXValueGetValue=lambda value, kind, out: (True, value),
+                kAXValueCGSizeType=2,
+                kAXValueCFRangeType=4,
+                kAXTitleAttribute="AXTitle",
+                kAXSizeAttribute="AXSize",
+                kAXSelectedTextRangeAttribute="AXSelectedTextRange",
+                kAXNumberOfCharactersAttribute="AXNumberOfCharacters",
+                kAXStringForRangeParameterizedAttribute="AXStringForRange",
                 kAXRoleAttribute="AXRole",
                 kAXSubroleAttribute="AXSubrole",
                 kAXFocusedUIElementAttribute="AXFocusedUIElement",

@@ -18,7 +18,7 @@ from tests.browser import program
 from tests.daemon_fixtures import wait_until
 
 KEYCODES = {"ctrl": 37, "alt": 64, "super": 133, "shift": 50, "space": 65, "escape": 9, "caps": 66, "d": 40}
-KEYCODES |= {"z": 52, "left": 113, "right alt": 108, "e": 26}
+KEYCODES |= {"z": 52, "left": 113, "right alt": 108, "e": 26, "a": 38}
 AT_SPI, SYSTEM_PYTHON = "/usr/libexec/at-spi-bus-launcher", "/usr/bin/python3"
 HOTKEY, UNDO_KEY = ("ctrl", "alt", "space"), ("ctrl", "alt", "z")
 NO_DESKTOP = dict.fromkeys(("DISPLAY", "WAYLAND_DISPLAY", "SWAYSOCK", "HYPRLAND_INSTANCE_SIGNATURE"), "")

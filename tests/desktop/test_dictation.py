@@ -99,16 +99,15 @@ def test_when_typing_fails_the_user_is_told_and_last_has_the_text_with_the_histo
     (desk.daemon.home / "config.toml").write_text("[history]\nkeep = 0")
     desk.daemon.run("history", "--clear")
     tap(desk, "listening")
-    desk.microphone.play(speech["weather"].path).wait()
-    wait_until(lambda: desk.field.text.endswith("evening."))
-    other = desk.screen.field()
-    desk.microphone.play(speech["fox"].path).wait()
-    desk.events.until(code="typing_failed")
-    desk.events.until(state="idle")  # unasked, so that the room's talk is not kept
-    assert (words(desk.field.text), other.text) == (words(speech["weather"].text), "")
+    player = desk.microphone.play(speech["long"].path)
+    wait_until(lambda: desk.field.text)
+    desk.screen.field()
+    desk.events.until(code="not_typed")
+    player.terminate()
+    tap(desk, "idle")
     wait_until(lambda: any("focus moved" in text for text in desk.notifications()))
-    assert desk.daemon.run("last").stdout == desk.events.text + "\n"
-    assert len(words(desk.events.text)) > len(words(speech["weather"].text))
+    assert words(desk.daemon.run("last").stdout) == words(desk.events.text)
+    assert len(words(desk.events.text)) > len(words(desk.field.text))
     assert desk.daemon.run("history").stdout == ""
 
 

@@ -6,15 +6,14 @@ from pathlib import Path
 
 import pytest
 
-from parakeet_live.daemon.config.schema import TypingConfig
-from parakeet_live.daemon.desktop.buffer import TypingBuffer
+from parakeet_live.daemon.desktop.buffer import Destination, TypingBuffer
 from tests.daemon_fixtures import wait_until
 from tests.desktop.screens import chromium
 
 
 @pytest.mark.parametrize("seed", range(200))
 def test_the_screen_ends_as_the_finals_do_however_far_the_typist_lags(seed):
-    chance, buffer, screen, said = random.Random(seed), TypingBuffer(TypingConfig(), pytest.fail), "", {}
+    chance, buffer, screen, said = random.Random(seed), TypingBuffer(Destination(1), pytest.fail), "", {}
 
     def work(steps):
         nonlocal screen

@@ -16,10 +16,12 @@ import pytest
 
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.config.schema import Config, TypingConfig
+from parakeet_live.daemon.desktop.applications import choose
 from parakeet_live.daemon.desktop.bindings import HOLD_S, Bindings
 from parakeet_live.daemon.desktop.feedback import notify
 from parakeet_live.daemon.desktop.lone_key import ALONE_S
 from parakeet_live.launchd.bundle import IDENTIFIER
+from parakeet_live.streaming.text.cursor import Cursor
 from tests.daemon_fixtures import wait_until
 from tests.desktop.dictating import Typing
 from tests.desktop.mac import KEY_DOWN, MOUSE_DOWN, Mac, PasteboardItem
@@ -258,6 +260,24 @@ def test_typing_stops_for_another_window_but_not_for_a_busy_one(mac, change, goe
         vars(mac).update(change)
         commit(" two")
     assert mac.typed() == ("one two " if goes_on else "one")
+
+
+def test_a_chat_is_known_by_its_bundle_and_its_field_gives_the_text_around_the_selection(mac):
+    mac.application = "com.apple.MobileSMS"
+    mac.field = {"AXRole": "AXTextArea", "AXValue": "😀 one two", "AXSize": (300, 20)}
+    mac.field |= {"AXSelectedTextRange": (3, 3), "AXNumberOfCharacters": 10}  # in UTF-16
+    focus = mac.desktop.focus.describe()
+    assert (focus.title, focus.field.cursor) == ("A title", Cursor("😀 ", " two"))
+    mac.typing.dictate("a\nb", profile=choose(Config(), focus)[1])
+    assert [(event.text or event.code, event.flags) for event in mac.posted[:6:2]] == [
+        ("a", 0),
+        (36, 1 << 17),
+        ("b", 0),
+    ]
+    mac.field["AXDOMClassList"] = ["xterm-helper-textarea"]
+    assert choose(Config(), mac.desktop.focus.describe())[0] == "terminal"
+    mac.subrole = "AXSecureTextField"
+    assert mac.desktop.focus.describe().field is None
 
 
 def test_an_application_that_is_slow_to_name_its_window_at_first_is_typed_into(mac):

@@ -107,18 +107,6 @@ def test_a_password_field_in_chromium_is_seen_and_forgotten_when_it_goes(x11, jo
     wait_until(lambda: not typing.desktop.in_password_field(), 30)
 
 
-def test_after_a_change_of_window_the_rooms_talk_is_not_kept(x11, start):
-    other, field, desk = x11.field(), x11.field(), start()
-    desk.begin()
-    desk.say(400)
-    field.expect("400")
-    other.ask("focus")
-    desk.say(500)
-    desk.events.until(state="idle")
-    assert (field.text, other.text) == ("400", "")
-    assert desk.daemon.run("last").stdout.split() == ["400", "500"]
-
-
 def locker(source, bus, screen, tmp_path):
     """Gives a function that locks the screen in the source's way."""
     state = {"LockedHint": False, "Active": True, "GetActive": False}
@@ -170,16 +158,15 @@ def test_without_the_compositors_help_the_focus_is_followed_through_at_spi(silen
     sway = silent_compositor
     join(sway)
     typing = Typing()
-    keyboard = typing.desktop.keyboard(TypingConfig(), lambda: None)
     form = Form(sway, "first")
-    wait_until(keyboard.focus, 30)
+    wait_until(lambda: typing.desktop.focus.describe().title == "first", 30)
+    assert typing.desktop.focus.describe().names == ("form.py",)
     with typing.dictation() as commit:
         commit("here")
         wait_until(lambda: form.ask()["name"] == "here", 30)
         other = sway.terminal("other")  # which says nothing of itself
-        wait_until(lambda: keyboard.focus() is None, 30)
+        wait_until(lambda: typing.desktop.focus.window() is None, 30)
         commit(" not there")
-    keyboard.close()
     assert other.read_text() == "" and "focus moved" in typing.failures[0]
 
 

@@ -23,6 +23,7 @@ def test_the_template_shows_the_real_defaults():
     without_examples = replace(
         shown,
         channel=None,
+        profiles=(),
         recognition=replace(shown.recognition, vocabulary=()),
         text=replace(shown.text, replacements=()),
         remote=replace(shown.remote, host=None, certificate=None, key=None),

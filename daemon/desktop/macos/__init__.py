@@ -37,6 +37,7 @@ class MacDesktop:
     lend_clipboard = staticmethod(pasteboard.lend)
 
     def __init__(self) -> None:
+        self.focus = focus.MacFocus()
         self._hotkey_presses = 0
 
     def permissions(self, config: Config, ask: bool) -> list[Check]:

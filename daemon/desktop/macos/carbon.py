@@ -14,7 +14,7 @@ FRAMEWORK = "/System/Library/Frameworks/Carbon.framework/Carbon"
 MODIFIER_BITS = {"super": 0x100, "shift": 0x200, "alt": 0x800, "ctrl": 0x1000}
 _FUNCTION_KEYS = (122, 120, 99, 118, 96, 97, 98, 100, 101, 109, 103, 111, 105, 107, 113, 106, 64, 79, 80, 90)
 _FIXED_KEYS = {
-    **{"tab": 48, "space": 49, "escape": 53, "menu": 110, "insert": 114, "home": 115, "end": 119},
+    **{"return": 36, "tab": 48, "space": 49, "escape": 53, "menu": 110, "insert": 114, "home": 115, "end": 119},
     **{f"f{number}": code for number, code in enumerate(_FUNCTION_KEYS, 1)},
 }
 _MARKS = {"grave": "`", "comma": ",", "period": ".", "slash": "/", "backslash": "\\", "semicolon": ";"}

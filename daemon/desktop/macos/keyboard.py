@@ -3,14 +3,12 @@
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import Any
 
 import ApplicationServices
 import Quartz
 
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.desktop.macos import carbon
-from parakeet_live.daemon.desktop.macos.focus import focused_window
 from parakeet_live.daemon.desktop.macos.main_thread import on_main_thread
 from parakeet_live.models.errors import UserError
 
@@ -36,14 +34,8 @@ class MacKeyboard:
         # A source with its own state: the hotkey's modifiers, still held, are not part of it.
         self._source = Quartz.CGEventSourceCreate(Quartz.kCGEventSourceStatePrivate)
         Quartz.CGEventSourceSetLocalEventsSuppressionInterval(self._source, 0.0)  # nor may its release be held back
-        self._first_windows: dict[int, Any] = {}
         self._hotkey_presses = hotkey_presses
         self._own_presses = 0  # those of its own that the system has counted
-
-    def focus(self) -> object:
-        process, window = focused_window()
-        # An application that is too busy to answer, even at the first look, has not moved the focus.
-        return process, window is not None and window != self._first_windows.setdefault(process, window)
 
     def obstacle(self) -> str | None:
         return None
@@ -65,7 +57,7 @@ class MacKeyboard:
         pass
 
     def close(self) -> None:
-        self._first_windows.clear()
+        pass
 
     @contextmanager
     def _posting(self, presses: int) -> Iterator[None]:

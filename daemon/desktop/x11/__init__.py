@@ -9,6 +9,7 @@ from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS
 from parakeet_live.daemon.desktop.x11.clipboard import X11Clipboard
+from parakeet_live.daemon.desktop.x11.focus import X11Focus
 from parakeet_live.daemon.desktop.x11.hotkeys import HotkeyState, X11Hotkeys
 from parakeet_live.daemon.desktop.x11.keyboard import X11Keyboard
 
@@ -19,7 +20,9 @@ class X11Desktop:
     def __init__(self) -> None:
         self._hotkeys = HotkeyState()
         self._clipboard: X11Clipboard | None = None
-        self.locked, self.in_password_field = ScreenLock().locked, Accessibility().in_password_field
+        accessibility = Accessibility()
+        self.locked, self.in_password_field = ScreenLock().locked, accessibility.in_password_field
+        self.focus = X11Focus(accessibility)
 
     def permissions(self, config: Config, ask: bool) -> list[Check]:
         return []

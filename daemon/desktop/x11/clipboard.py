@@ -53,7 +53,7 @@ class X11Clipboard:
             yield
             time.sleep(wait_s)
             if not offer.read.wait(ANSWER_S) and self._owned():
-                raise UserError('the application did not paste; a terminal needs typing.paste_key = "ctrl+shift+v"')
+                raise UserError("the application did not paste; it may need a profile with another paste_key")
         finally:
             if self._owned():
                 self._own(saved)

@@ -43,14 +43,6 @@ class X11Keyboard:
         self._typed_at = 0.0
         self._activity = Activity(hotkeys)
 
-    def focus(self) -> object:
-        window = self._x.get_input_focus().focus
-        if window in (X.NONE, X.PointerRoot, self._root):  # with no window manager, keys go where the pointer is
-            window = self._root.query_pointer().child
-        while window and (parent := window.query_tree().parent) != self._root:
-            window = parent
-        return window.id if window else X.NONE
-
     def obstacle(self) -> str | None:
         # A grab on a hidden window always fails, and its status tells whether another client has the keyboard.
         if self._probe.grab_keyboard(False, X.GrabModeAsync, X.GrabModeAsync, X.CurrentTime) == X.AlreadyGrabbed:
