@@ -10,6 +10,7 @@ from pathlib import Path
 from parakeet_live.daemon import load
 from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.config.schema import load_config
+from parakeet_live.daemon.desktop.portal import files as portal_files
 from parakeet_live.daemon.printable import printable
 from parakeet_live.daemon.service import ARGUMENTS, Manager, environment, find_manager, logs
 from parakeet_live.daemon.service.health import desktop_checks, service_check
@@ -44,6 +45,7 @@ def run(arguments: argparse.Namespace) -> int:
         was_installed = manager.file.exists()
         manager.uninstall()
         logs.remove()
+        portal_files.remove()
         print("Removed the service; settings, history and models stay." if was_installed else "It is not installed.")
         return 0
     if arguments.action == "install":

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
-from parakeet_live.daemon.desktop.interfaces import WHILE_HELD, Action, Check, Desktop, Hotkeys, KeyEvent
+from parakeet_live.daemon.desktop.interfaces import NO_HOTKEY, WHILE_HELD, Action, Check, Desktop, Hotkeys, KeyEvent
 from parakeet_live.daemon.protocol import Gesture, Verb
 from parakeet_live.models.errors import UserError
 
@@ -49,6 +49,7 @@ class Bindings:
         try:
             if self._hotkeys:
                 self._hotkeys.pump(0 if self._woken.is_set() else timeout_s)
+                self._follow(self._hotkeys.check)
             else:
                 self._woken.wait(timeout_s)
         except UserError:  # the next binding reports it, unless the display is back by then
@@ -80,8 +81,7 @@ class Bindings:
         self._bound.pop(action, None)
         try:
             self._hotkeys = self._hotkeys or self._desktop.hotkeys(self._on_key)
-            if self._hotkeys:
-                self._hotkeys.bind(action, Chord.parse(key, lone=True) if key else None)
+            self._hotkeys.bind(action, Chord.parse(key, lone=True) if key else None)
         except UserError as error:
             self._refused[action] = (key, str(error), time.monotonic())
             if action == "talk":
@@ -92,12 +92,15 @@ class Bindings:
         self._bound[action] = key
         if key:
             self._refused.pop(action, None)
-        if action == "talk" and key and self._hotkeys:
-            self.check = Check("hotkey", "ok", f"hold {key} to talk, or tap it to start and stop")
-        elif action == "talk":
-            self.check = Check(
-                "hotkey", "note", "none; give `parakeet-live toggle` a shortcut in the desktop's settings"
-            )
+        if action == "talk":
+            ready = Check("hotkey", "ok", f"hold {key} to talk, or tap it to start and stop")
+            self.check = self._hotkeys.check or (ready if key else NO_HOTKEY)
+
+    def _follow(self, check: Check | None) -> None:
+        if check and check != self.check:
+            self.check = check
+            if check.result == "problem":
+                self._failed(f"the talk key does not work: {check.detail}")
 
     def _on_key(self, event: KeyEvent) -> None:
         if event.action != "talk":

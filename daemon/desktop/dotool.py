@@ -1,20 +1,16 @@
 """Types through one long-lived dotool. Each new one plugs in a keyboard, whose first keys the compositor can miss."""
 
-import configparser
 import os
-import re
 import select
 import subprocess
 import threading
 import time
-from contextlib import closing, suppress
-
-import platformdirs
+from contextlib import suppress
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
-from parakeet_live.daemon.desktop.bus import session_bus
 from parakeet_live.daemon.desktop.interfaces import NotOnKeyboard
-from parakeet_live.daemon.system.programs import TIMEOUT_S, run
+from parakeet_live.daemon.desktop.settings import keyboard_layout
+from parakeet_live.daemon.system.programs import TIMEOUT_S
 from parakeet_live.models.errors import UserError
 
 PLUG_IN_S = 0.3  # for the compositor to take up the new keyboard
@@ -84,27 +80,5 @@ class Dotool:
 
 def _desktop_layout() -> dict[str, str]:
     """dotool sends key codes, so it has to be told which layout the desktop will read them by."""
-    desktop = os.environ.get("XDG_CURRENT_DESKTOP", "")
-    if os.environ.get("DOTOOL_XKB_LAYOUT"):
-        return {}
-    layout, variant = _gnome_layout() if "GNOME" in desktop else _kde_layout() if "KDE" in desktop else ("", "")
+    layout, variant = ("", "") if os.environ.get("DOTOOL_XKB_LAYOUT") else keyboard_layout()
     return {"DOTOOL_XKB_LAYOUT": layout, "DOTOOL_XKB_VARIANT": variant} if layout else {}
-
-
-def _gnome_layout() -> tuple[str, str]:
-    for key in ("mru-sources", "sources"):  # the first is empty until the user has switched
-        with suppress(UserError):
-            sources = run("gsettings", "get", "org.gnome.desktop.input-sources", key).stdout.decode()
-            if found := re.search(r"\('xkb', '([^'+]+)\+?([^']*)'\)", sources):
-                return found[1], found[2]
-    return "", ""
-
-
-def _kde_layout() -> tuple[str, str]:
-    settings = configparser.ConfigParser(interpolation=None, strict=False)
-    with suppress(configparser.Error):
-        settings.read(platformdirs.user_config_path() / "kxkbrc", "utf-8")
-    with closing(session_bus()) as bus:
-        index = bus.ask("org.kde.keyboard", "/Layouts", "org.kde.KeyboardLayouts.getLayout") or 0
-    layouts, variants = (settings.get("Layout", key, fallback="").split(",") for key in ("LayoutList", "VariantList"))
-    return "".join(layouts[index : index + 1]), "".join(variants[index : index + 1])

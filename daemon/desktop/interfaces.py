@@ -32,6 +32,9 @@ class Check:
     detail: str
 
 
+NO_HOTKEY = Check("hotkey", "note", "none; give `parakeet-live toggle` a shortcut in the desktop's settings")
+
+
 @dataclass(frozen=True)
 class KeyEvent:
     action: Action
@@ -42,6 +45,8 @@ class KeyEvent:
 
 class Hotkeys(Protocol):
     """Belongs to the main thread."""
+
+    check: Check | None  # how the keys stand, where the desktop decides that some time after `bind`
 
     def bind(self, action: Action, chord: Chord | None) -> None:
         """Replaces the action's key."""
@@ -86,8 +91,7 @@ class Desktop(Protocol):
     @property
     def focus(self) -> FocusReader: ...
 
-    def hotkeys(self, listener: Callable[[KeyEvent], None]) -> Hotkeys | None:
-        """None where only the desktop's own shortcuts can start a dictation."""
+    def hotkeys(self, listener: Callable[[KeyEvent], None]) -> Hotkeys: ...
 
     def keyboard(self, config: TypingConfig, requested: Stopwatch) -> Keyboard: ...
 

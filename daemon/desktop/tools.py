@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop.dotool import Dotool
+from parakeet_live.daemon.desktop.portal.typing import PortalTyping
 from parakeet_live.daemon.system.programs import run
 
 
@@ -53,5 +54,6 @@ class Wtype:
         yield piece
 
 
-Tool = Xdotool | Wtype | Dotool  # call `prepare` before each dictation: it raises UserError if the tool cannot type
+# Call `prepare` before each dictation: it raises UserError if the tool cannot type.
+Tool = Xdotool | Wtype | Dotool | PortalTyping
 TOOLS: dict[str, Tool] = {Xdotool.name: Xdotool(), Wtype.name: Wtype(), Dotool.name: Dotool()}

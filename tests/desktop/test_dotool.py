@@ -68,5 +68,5 @@ def test_a_missing_tool_or_permission_is_named_before_any_text(desk):
     with pytest.raises(UserError, match=r"could not open device file; it needs to write to /dev/uinput"):
         desk.typing.desktop.keyboard(TypingConfig(), lambda: None)
     (desk.programs.folder / "dotool").unlink()
-    with pytest.raises(UserError, match=r"virtual keyboard.*needs wtype .* or dotool"):
+    with pytest.raises(UserError, match=r"virtual keyboard.*needs wtype .*portal .* or dotool"):
         desk.typing.desktop.keyboard(TypingConfig(), lambda: None)

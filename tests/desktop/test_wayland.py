@@ -110,7 +110,7 @@ def test_modifiers_are_read_from_the_keyboard_where_that_is_allowed(monkeypatch,
     (tmp_path / "by-path").mkdir()
     (tmp_path / "by-path/usb-0-event-kbd").touch()
     monkeypatch.setattr(wayland, "INPUT_DEVICES", tmp_path)
-    keyboard = wayland.WaylandKeyboard(Wtype(), lambda: 0.0, None)
+    keyboard = wayland.WaylandKeyboard(Wtype(), lambda: 0.0, wayland.HeldKeys(), None)
     for code, is_modifier in {30: False, 29: True, 125: True}.items():  # A, left Ctrl, left Super
         monkeypatch.setattr(wayland.fcntl, "ioctl", lambda *_, code=code: (1 << code).to_bytes(96, "little"))
         assert bool(keyboard.obstacle()) == is_modifier

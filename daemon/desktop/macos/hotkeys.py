@@ -8,7 +8,7 @@ import Foundation
 import objc
 
 from parakeet_live.daemon.config.chords import Chord
-from parakeet_live.daemon.desktop.interfaces import Action, KeyEvent
+from parakeet_live.daemon.desktop.interfaces import Action, Check, KeyEvent
 from parakeet_live.daemon.desktop.macos import carbon
 from parakeet_live.daemon.desktop.macos.carbon import EventType, HotKeyID, four_characters
 from parakeet_live.daemon.desktop.macos.lone_key import MacLoneKey
@@ -22,6 +22,8 @@ _SLOWEST_REPEAT_S = 2.5
 
 
 class MacHotkeys:
+    check: Check | None = None
+
     def __init__(self, listener: Callable[[KeyEvent], None], taken: Callable[[], None]) -> None:
         """`taken` hears of each press that the system counts as a key, which a lone modifier is not."""
         self._listener, self._taken = listener, taken

@@ -20,7 +20,7 @@ from Xlib import XK, X, error
 from Xlib.ext import ge, xinput
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
-from parakeet_live.daemon.desktop.interfaces import WHILE_HELD, Action, KeyEvent
+from parakeet_live.daemon.desktop.interfaces import WHILE_HELD, Action, Check, KeyEvent
 from parakeet_live.daemon.desktop.x11.connection import (
     connect,
     enable_raw_events,
@@ -89,6 +89,8 @@ class _Hold:
 
 
 class X11Hotkeys:
+    check: Check | None = None
+
     def __init__(self, listener: Callable[[KeyEvent], None], state: HotkeyState) -> None:
         self._listener = listener
         self._state = state

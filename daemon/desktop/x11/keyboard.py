@@ -4,16 +4,14 @@ xdotool binds a character that the layout lacks to a spare key for a few millise
 the key up any later loses it. Here the binding stays until the application has had time.
 """
 
-import ctypes
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import cache
-from typing import Any
 
 from Xlib import XK, X
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
+from parakeet_live.daemon.desktop import xkb
 from parakeet_live.daemon.desktop.tools import Tool
 from parakeet_live.daemon.desktop.x11.activity import Activity
 from parakeet_live.daemon.desktop.x11.connection import connect, find_key, hidden_window, keymap, modifiers_down
@@ -33,7 +31,7 @@ class X11Keyboard:
         self.name = tool.name if tool else "XTEST"
         if tool:
             tool.prepare()
-        self._xkb = _xkbcommon()
+        self._xkb = xkb.library()
         self._tool = tool
         self._hotkeys = hotkeys
         self._x = connect()
@@ -154,14 +152,3 @@ class X11Keyboard:
         self._x.flush()
         time.sleep(KEY_GAP_S)
         self._typed_at = time.monotonic()
-
-
-@cache
-def _xkbcommon() -> Any:
-    try:
-        library = ctypes.CDLL("libxkbcommon.so.0")
-    except OSError:
-        raise UserError("typing on X11 needs libxkbcommon (Debian and Ubuntu: apt install libxkbcommon0)") from None
-    for function in (library.xkb_keysym_to_utf32, library.xkb_utf32_to_keysym):
-        function.argtypes, function.restype = [ctypes.c_uint32], ctypes.c_uint32
-    return library
