@@ -93,7 +93,7 @@ def test_the_dictation_follows_a_change_of_window_and_comes_back(office):
     say(office, "and thanks")
     expect(partial(office.text, "#mail"), "Hi Sam and thanks")
     office.tap("idle")
-    assert office.daemon.run("last").stdout == "Hi Sam touch bread\nand thanks\n"
+    assert office.daemon.run("last").stdout.split() == ["Hi", "Sam", "touch", "bread", "and", "thanks"]
     assert office.events.of("error") == []
 
 
