@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Annotated, Literal
 
+from parakeet_live.daemon.config.access import AccessConfig
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
 from parakeet_live.daemon.config.profiles import Profile, check_profile
@@ -97,6 +98,7 @@ class Config:
     indicator: IndicatorConfig = field(default_factory=IndicatorConfig)
     profiles: tuple[tuple[str, Profile], ...] = ()
     history: HistoryConfig = field(default_factory=HistoryConfig)
+    access: AccessConfig = field(default_factory=AccessConfig)
     remote: RemoteConfig = field(default_factory=RemoteConfig)
     wyoming: WyomingConfig = field(default_factory=WyomingConfig)
     files: tuple[Path, ...] = field(default=(), metadata=NOT_A_SETTING)  # saving one of these is a reason to reload

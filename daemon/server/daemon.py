@@ -172,7 +172,8 @@ class Daemon:
     async def _serve(self, diagnose: Callable[[], Any]) -> None:
         config, instance, dictations = self._first_config, self._instance, self._dictations
         sockets, model = Sockets(dictations), dictations.backend.model
-        guard = Guard(build_app(dictations, sockets, diagnose, self._replace_token), lambda: instance.token)
+        app = build_app(dictations, sockets, diagnose, self._replace_token)
+        guard = Guard(app, lambda: instance.token, lambda: dictations.settings.current().access)
         self._servers[HttpServer(guard)] = instance.local
         if instance.remote:
             self._servers[HttpServer(guard, config.remote)] = instance.remote

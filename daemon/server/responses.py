@@ -2,6 +2,8 @@
 
 from starlette.responses import JSONResponse
 
+WARNINGS_HEADER = "Parakeet-Warnings"
+
 
 def error_response(status: int, message: str, code: str, param: str | None = None) -> JSONResponse:
     kind = "invalid_request_error" if status < 500 else "server_error"

@@ -20,7 +20,7 @@ from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.limits import MAX_UPLOADS
 from parakeet_live.daemon.server.openai import replies
 from parakeet_live.daemon.server.openai.form import Refusal, TranscriptionRequest, read_form
-from parakeet_live.daemon.server.responses import error_response
+from parakeet_live.daemon.server.responses import WARNINGS_HEADER, error_response
 from parakeet_live.daemon.system.loops import race
 from parakeet_live.daemon.transcripts import Transcript, as_srt, as_text, as_vtt
 from parakeet_live.daemon.transcripts.transcript import join
@@ -30,7 +30,7 @@ from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.events import Final, Notice
 from parakeet_live.streaming.text.formatter import Formatter
 
-WARNINGS_HEADER, HEADER_WARNINGS = "Parakeet-Warnings", 20  # clients limit the size of a header
+HEADER_WARNINGS = 20  # clients limit the size of a header
 PLAIN_FORMATS = {"text": as_text, "srt": as_srt, "vtt": as_vtt}
 
 
