@@ -184,6 +184,13 @@ class TypingBuffer:
             self._taken, self._left, self.typed_at = self._taken + len(text), "", time.monotonic()
             return spaced
 
+    def put_back(self, count: int) -> None:
+        """The end of what was taken last has not been typed after all."""
+        with self._changed:
+            erased = min(count, len(self._surplus))
+            self._surplus = self._surplus[: len(self._surplus) - erased]
+            self._taken -= count - erased
+
     def take_surplus(self, count: int) -> None:
         with self._changed:
             self._surplus, self.typed_at = self._surplus[: len(self._surplus) - count], time.monotonic()

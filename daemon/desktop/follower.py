@@ -164,7 +164,8 @@ class Follower:
             unchanged = (before.window, before.names, before.title) == (focus.window, focus.names, focus.title)
             if unchanged and role in (before.role, None, "control"):  # the last may be a list of suggestions
                 return place
-            if role == "control" and (before.window != focus.window or place.refusal):  # not where the user began
+            began_there = before.window == focus.window and before.role == "control" and not place.refusal
+            if role == "control" and not began_there:
                 refusal = _NO_FIELD
         wanted = (focus.window, choose(self._config, focus)[1], refusal)
         for place in self._places:

@@ -23,6 +23,14 @@ class NotOnKeyboard(UserError):
         self.rest = rest
 
 
+class HeldUp(Exception):
+    """A modifier went down, so the last `count` characters were not typed."""
+
+    def __init__(self, count: int) -> None:
+        super().__init__()
+        self.count = count
+
+
 @dataclass(frozen=True)
 class Check:
     """One line of `doctor`."""

@@ -13,7 +13,7 @@ from parakeet_live.daemon.config.schema import TypingConfig
 from parakeet_live.daemon.desktop import rewriting
 from parakeet_live.daemon.desktop.buffer import SUBMIT, Destination, TypingBuffer
 from parakeet_live.daemon.desktop.hold import BRIEF_S, Hold
-from parakeet_live.daemon.desktop.interfaces import Desktop, Keyboard, NotOnKeyboard
+from parakeet_live.daemon.desktop.interfaces import Desktop, HeldUp, Keyboard, NotOnKeyboard
 from parakeet_live.daemon.desktop.privacy import Interruption, require_privacy
 from parakeet_live.daemon.desktop.trail import MOVED, Trail
 from parakeet_live.daemon.protocol import Severity
@@ -170,6 +170,9 @@ class Typist:
                 keyboard.type(text)
             except NotOnKeyboard as error:
                 self._paste(error.rest, config, keyboard)
+            except HeldUp as rest:
+                buffer.put_back(rest.count)
+                text = text[: -rest.count]
         trail.typed(text)
 
     def _erase(self, buffer: TypingBuffer, keyboard: Keyboard, trail: Trail) -> None:
@@ -178,7 +181,10 @@ class Typist:
             trail.forget()  # what is left now stands between the cursor and all earlier text
             return self._leave(buffer, reason)
         backspaces = "\b" * len(surplus[:_BATCH])
-        keyboard.type(backspaces)
+        try:
+            keyboard.type(backspaces)
+        except HeldUp as rest:
+            backspaces = backspaces[rest.count :]
         trail.typed(backspaces)
         buffer.take_surplus(len(backspaces))
 

@@ -84,9 +84,10 @@ def test_a_glance_at_another_window_changes_nothing():
     assert dictate("We went | to the shop.", {0: MAIL, 2.5: SHELL, 3: MAIL}) == {1: "We went to the shop. "}
 
 
-def test_a_window_whose_focus_is_on_a_list_gets_no_letters():
-    files = Focus(3, ("nautilus",), "Home", Field("control"))
-    assert dictate("Hello | . Delete all.", {0: MAIL, 1.5: files}) == {1: "Hello"}
+@pytest.mark.parametrize("window", [1, 3], ids=["another tab", "another window"])
+def test_a_list_that_takes_the_focus_gets_no_letters(window):
+    inbox = Focus(window, MAIL.names, "Inbox", Field("control"))
+    assert dictate("Hello | . Delete all.", {0: MAIL, 1.5: inbox}) == {1: "Hello"}
 
 
 def test_after_a_click_elsewhere_the_next_phrase_fits_the_new_cursor(monkeypatch):

@@ -1,5 +1,6 @@
 """Typing and pasting into a real text field on a real X server."""
 
+import itertools
 import random
 import subprocess
 import time
@@ -73,6 +74,26 @@ def test_return_and_other_control_keys_are_never_pressed_by_default(x11, typing,
     assert not {"Return", "Tab", "BackSpace", "Escape", "Delete"} & set(field.ask()["keys"])
 
 
+def test_a_modifier_that_goes_down_between_two_letters_makes_no_shortcut_of_the_rest(x11, typing, monkeypatch):
+    from parakeet_live.daemon.desktop.x11.keyboard import X11Keyboard
+
+    field, keyboard, tap, taps = x11.field(), x11.keyboard(), X11Keyboard._tap, itertools.count(1)
+
+    def tap_and_reach_for_ctrl(self, *keycodes):
+        tap(self, *keycodes)
+        if next(taps) == 3:
+            self._x.sync()
+            keyboard.down("ctrl")
+
+    monkeypatch.setattr(X11Keyboard, "_tap", tap_and_reach_for_ctrl)
+    with typing.dictation() as commit:
+        commit("one hand")
+        wait_until(lambda: typing.holds)
+        assert field.text == "one"
+        keyboard.up("ctrl")
+    field.expect("one hand ")
+
+
 def test_typing_waits_for_modifiers_that_are_let_go_slowly(x11, typing):
     field, keyboard = x11.field(), x11.keyboard()
     keyboard.down("super", "ctrl")
@@ -97,7 +118,7 @@ def test_typing_gives_up_and_says_where_the_text_is(x11, typing, monkeypatch, ca
     assert cause in failure and "parakeet-live last" in failure and "secret" not in failure
 
 
-def test_typing_stops_for_good_when_the_focus_moves(x11, typing):
+def test_a_buffer_is_not_typed_further_once_the_focus_has_moved(x11, typing):
     other, field = x11.field(), x11.field()
     with typing.dictation() as commit:
         commit("here")

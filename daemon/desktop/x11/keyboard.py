@@ -12,6 +12,7 @@ from Xlib import XK, X
 
 from parakeet_live.daemon.config.chords import KEYSYMS, Chord
 from parakeet_live.daemon.desktop import xkb
+from parakeet_live.daemon.desktop.interfaces import HeldUp
 from parakeet_live.daemon.desktop.tools import Tool
 from parakeet_live.daemon.desktop.x11.activity import Activity
 from parakeet_live.daemon.desktop.x11.connection import connect, find_key, hidden_window, keymap, modifiers_down
@@ -60,7 +61,10 @@ class X11Keyboard:
                 return self._tool.type(text)
             strokes = {character: codes for character, codes in strokes.items() if character not in grabbed}
             spare = [code for code, row in keys.items() if code != _NO_KEY and not any(row)]
+            held = self._shortcut_modifiers()
             for index, character in enumerate(text):
+                if index and self._shortcut_modifiers() != held:  # as for the tap that stops the dictation
+                    raise HeldUp(len(text) - index)
                 if character not in strokes and character not in self._borrowed:
                     missing = (each for each in text[index:] if each not in strokes and each not in self._borrowed)
                     self._borrow(list(dict.fromkeys(missing)), spare)
@@ -106,6 +110,9 @@ class X11Keyboard:
             if caps_lock:
                 self._tap(caps_lock)
             self._x.sync()
+
+    def _shortcut_modifiers(self) -> int:
+        return int(self._root.query_pointer().mask & (X.ControlMask | X.Mod1Mask | X.Mod4Mask))
 
     def _strokes(self, keys: dict[int, list[int]], group: int) -> dict[str, list[int]]:
         """The keys for each character that is plain or shifted in the active layout."""
