@@ -24,6 +24,8 @@ COMMANDS = {
     "status": ("control", "show what the daemon is doing"),
     "last": ("history", "print the last dictation"),
     "history": ("history", "print or clear the history"),
+    "learn": ("learn", "teach a name or a term, or list or forget those taught"),
+    "fix": ("fix", "correct the last dictation in your editor, and learn from it"),
     "listen": ("listen", "print the daemon's text or events"),
     "bar": ("bar", "print the state at each change, for a status bar such as waybar"),
     "page": ("page", "open the caption page in a browser"),

@@ -144,6 +144,8 @@ class StreamCommand(TypedDict):
     type: Literal["options", "hold", "hurry", "finish", "cancel", "end"]
     language: NotRequired[str | None]
     vocabulary: NotRequired[list[str]]
+    sounds_like: NotRequired[list[tuple[str, str]]]
+    commands: NotRequired[list[str]]
     latency: NotRequired[str | None]
     decoder: NotRequired[str | None]
     speech_threshold: NotRequired[float]

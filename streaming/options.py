@@ -1,6 +1,7 @@
 """The choices that a user has over recognition."""
 
 from dataclasses import dataclass
+from itertools import chain
 from typing import Literal, get_args
 
 from parakeet_live.models.errors import UserError
@@ -9,6 +10,8 @@ Latency = Literal["low", "balanced", "battery"]
 LATENCIES: tuple[Latency, ...] = get_args(Latency)  # from the heaviest schedule to the lightest
 
 MAX_VOCABULARY = 10_000
+MAX_SOUNDS_LIKE = 20_000
+MAX_COMMANDS = 200
 MAX_PHRASE_CHARACTERS = 200
 MAX_BEAM = 64
 
@@ -17,6 +20,8 @@ MAX_BEAM = 64
 class Options:
     language: str | None = None  # an ISO 639-1 code, perhaps with a region; None follows the speaker
     vocabulary: tuple[str, ...] = ()  # phrases to favour, as they should be written
+    sounds_like: tuple[tuple[str, str], ...] = ()  # what the model has heard, and the entry that was meant
+    commands: tuple[str, ...] = ()  # spoken commands, which are favoured a little and written as they are heard
     decoder: Literal["auto", "ctc"] = "auto"
     latency: Latency = "balanced"
     speech_threshold: float = 0.5  # the detector's probability at which speech begins
@@ -39,8 +44,11 @@ class Options:
             "patience must be from 1 to 10": 1 <= self.patience <= 10,
             "the duration reward must be at least 0 and below 1": 0 <= self.duration_reward < 1,
             f"the vocabulary may hold at most {MAX_VOCABULARY} entries": len(self.vocabulary) <= MAX_VOCABULARY,
+            f"at most {MAX_SOUNDS_LIKE} sounds-like forms can be used": len(self.sounds_like) <= MAX_SOUNDS_LIKE,
+            f"at most {MAX_COMMANDS} commands can be favoured": len(self.commands) <= MAX_COMMANDS,
             f"a vocabulary entry may have at most {MAX_PHRASE_CHARACTERS} characters": all(
-                len(phrase) <= MAX_PHRASE_CHARACTERS for phrase in self.vocabulary
+                len(phrase) <= MAX_PHRASE_CHARACTERS
+                for phrase in chain(self.vocabulary, self.commands, *self.sounds_like)
             ),
         }
         for rule, holds in rules.items():

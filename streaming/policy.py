@@ -113,9 +113,42 @@ class Policy:
     letter_bonus: float = 1.3
     free_letters: int = 2  # earn nothing: a short entry is too easily confused with a common word
     max_bonus: float = 15.0
+    command_bonus: float = 4.0  # the most for a spoken command, which ordinary words must be able to beat
     everyday_confidence: float = 0.9  # an everyday word is one that the model writes surely, in few tokens
     everyday_tokens: int = 3
     commonest_share: float = 0.35  # of a tokeniser's pieces, which are in order of frequency
+
+    # Entries matched by sound. A slack is how far below 1 the likeness may fall; Zipf frequencies are logarithms.
+    sound_words: int = 4  # an entry may be heard as so many
+    least_likeness: float = 0.6  # of the consonants
+    rival_forms: int = 16  # those nearest in consonants are compared in full
+    slack: float = 0.1  # for a rare word that the model is sure of
+    doubt_slack: float = 0.35  # for each unit of doubt, up to `full_doubt`
+    full_doubt: float = 0.5
+    name_slack: float = 0.05  # for a capital that no sentence's start explains
+    taught_slack: float = 0.05  # towards what the entry was once heard as
+    exact_slack: float = 0.3  # for just that, written as a name
+    gap_slack: float = 0.06  # taken off for each further word, since runs of words make so many sounds
+    zipf_slack: float = 0.09  # taken off for each step of frequency
+    crowding: float = 0.05  # taken off for each tenfold of `few_entries`: among many, some entry is always near
+    few_entries: int = 100
+    full_letters: int = 6  # a shorter form has a share of the slack
+    everyday_zipf: float = 3.6  # the search does not favour a sounds-like form that is this common
+    rarest_zipf: float = 2.0
+    unlisted_zipf: float = 3.0  # of any word in a language that has no list
+    collocation_zipf: float = 2.0  # words that are said together are so much commoner than chance
+    telling_zipf: float = 5.3  # words this common show their language
+    remembered_phrases: int = 4096
+
+    # What a correction teaches.
+    corrected_words: int = 12  # a longer change is rewording
+    pairing_bonus: float = 0.1  # for each heard word that is given a counterpart
+    name_zipf: float = 4.4  # few names are commoner
+    grammar_zipf: float = 5.5  # a word this common is never learnt
+    jargon_zipf: float = 2.8  # nor is one in lower case that is this common, in the place of another real word
+    name_likeness: float = 0.25  # the least between a rare name and what it replaces, as spellings can mislead
+    misheard_likeness: float = 0.45  # for a word in lower case, or in the place of a common name
+    respelt_likeness: float = 0.8  # for a common name
 
     def __post_init__(self) -> None:
         arrival_s = (

@@ -29,6 +29,7 @@ class Resources:
         self.cased = any(text != text.lower() for text in self.texts)
         spoken = scripts.spoken_by(spec)
         self._usual_language = "en" if "en" in spoken else spoken[0] if len(spoken) == 1 else ""
+        self._languages = sorted(spoken or ["en"], key=lambda language: language != "en")
         self.cache_aware = spec.attention == "chunked"
         self.trained_to_stream = spec.attention in ("chunked", "unified")
         self.needs_primer = bool(spec.predictor_layers) and not self.trained_to_stream
@@ -42,15 +43,16 @@ class Resources:
             cases[text.lower()].append(token)
         self._cases = [cases[text.lower()] for text in self.texts]
         self._primer = lru_cache(4)(self._encode_primer)
-        self._vocabulary = lru_cache(4)(lambda entries: Vocabulary(entries, self.texts))
+        self._vocabulary = lru_cache(4)(self._make_vocabulary)
         self._barred = lru_cache(4)(lambda language: scripts.other_scripts(language, self.texts))
 
     def decoder(self, options: Options, live: bool) -> Decoder:
+        phrases = options.vocabulary, options.sounds_like, options.commands
         return Decoder(
             self.network,
             options.decoder == "ctc" or not self.network.spec.predictor_layers,
             replace(options, beam=1, length_penalty=0.0) if live else options,
-            self._vocabulary(options.vocabulary) if options.vocabulary else None,
+            self._vocabulary(*phrases, options.language) if any(phrases) else None,
             self._barred(options.language) if options.language else None,
             self._cases,
         )
@@ -81,6 +83,11 @@ class Resources:
     def words(self, decoder: Decoder, emissions: Sequence[Emission]) -> list[Word]:
         words = into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
         return decoder.vocabulary.respell(words) if decoder.vocabulary else words
+
+    def _make_vocabulary(
+        self, entries: Sequence[str], taught: Sequence[tuple[str, str]], commands: Sequence[str], language: str | None
+    ) -> Vocabulary:
+        return Vocabulary(entries, self.texts, taught, [base(language)] if language else self._languages, commands)
 
     def _encode_primer(self, language: str) -> EncoderCache | None:
         if (samples := self._primers(language)) is None:

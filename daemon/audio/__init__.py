@@ -2,7 +2,7 @@
 
 from parakeet_live.daemon.audio.decoding import Track, duration_s
 from parakeet_live.daemon.audio.reading import Channel, Voice, n_samples, read_blocks, read_track, read_voices
-from parakeet_live.daemon.audio.resampling import PcmDecoder, Resampler
+from parakeet_live.daemon.audio.resampling import PcmDecoder, Resampler, to_pcm
 
 __all__ = [
     "Channel",
@@ -15,4 +15,5 @@ __all__ = [
     "read_blocks",
     "read_track",
     "read_voices",
+    "to_pcm",
 ]

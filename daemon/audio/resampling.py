@@ -38,3 +38,7 @@ class PcmDecoder:
         data = self._odd + data
         self._odd = b"" if last else data[len(data) // 2 * 2 :]
         return self._resample(np.frombuffer(data, "<i2", len(data) // 2) / np.float32(32768), last)
+
+
+def to_pcm(samples: Floats) -> bytes:
+    return np.asarray((samples.clip(-1, 1) * 32767).round(), "<i2").tobytes()

@@ -1,13 +1,11 @@
 """`config`: creates the commented file if there is none, says where it is, and checks it."""
 
 import argparse
-import os
-import shlex
-import subprocess
 
 from parakeet_live.daemon.config.schema import TEMPLATE, load_config, vocabulary_file
 from parakeet_live.daemon.printable import one_line
 from parakeet_live.daemon.storage import paths
+from parakeet_live.daemon.system.programs import edit
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.languages import base
@@ -33,7 +31,7 @@ def run(arguments: argparse.Namespace) -> int:
         print(path)
         return 0
     if arguments.action == "edit":
-        subprocess.run([*shlex.split(os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"), path])
+        edit(path)
     config = load_config()
     if arguments.action == "vocabulary":
         for phrase in config.recognition.vocabulary:

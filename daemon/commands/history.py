@@ -18,14 +18,12 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
         parser.add_argument("-n", "--count", type=int, default=20, metavar="N", help="how many (default: 20; 0: all)")
         choice = parser.add_mutually_exclusive_group()
         choice.add_argument("--json", action="store_true", help="print one JSON object for each dictation")
-        choice.add_argument("--clear", action="store_true", help="delete the whole history")
+        choice.add_argument("--clear", action="store_true", help="delete the whole history, with any kept audio")
 
 
 def run(arguments: argparse.Namespace) -> int:
     if arguments.command == "last":
-        if not (text := _latest_text(arguments.unaltered)).strip():
-            raise UserError("the latest dictation left no text; `parakeet-live history` has any earlier ones")
-        print(printable(text))
+        print(printable(latest_text(arguments.unaltered)))
     elif arguments.clear:
         count = history.clear()
         print(f"Deleted {count} dictation{'' if count == 1 else 's'}.")
@@ -39,6 +37,12 @@ def run(arguments: argparse.Namespace) -> int:
             elif text := _text(entry, arguments.unaltered):
                 print(f"{time:%F %H:%M}  " + printable(text).rstrip().replace("\n", "\n" + " " * 18))
     return 0
+
+
+def latest_text(unaltered: bool = False) -> str:
+    if not (text := _latest_text(unaltered)).strip():
+        raise UserError("the latest dictation left no text; `parakeet-live history` has any earlier ones")
+    return text
 
 
 def _text(entry: history.Entry, unaltered: bool) -> str:

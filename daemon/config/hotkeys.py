@@ -26,6 +26,7 @@ class HotkeyConfig:
     cancel: str | None = _hotkey("Cancel the dictation", "escape", "escape")
     undo: str | None = _hotkey("Take back the last phrase", "ctrl+alt+z", "ctrl+cmd+z")
     again: str | None = _hotkey("Type the last dictation again", "ctrl+alt+a", "ctrl+cmd+a")
+    learn: str | None = _hotkey("Learn the selected text", "ctrl+alt+w", "ctrl+cmd+l")
     feedback: Literal["sound", "notification", "none"] = "sound"  # of start and stop; failures are always shown
 
     def __post_init__(self) -> None:

@@ -1,4 +1,4 @@
-"""The user's settings: config.toml, and vocabulary.txt beside it. Both are optional."""
+"""The user's settings: config.toml, with vocabulary.txt and learnt.toml beside it. All are optional."""
 
 import os
 import tomllib
@@ -10,6 +10,7 @@ from typing import Annotated, Literal
 from parakeet_live.daemon.config.access import AccessConfig
 from parakeet_live.daemon.config.chords import Chord
 from parakeet_live.daemon.config.hotkeys import HotkeyConfig
+from parakeet_live.daemon.config.learnt import learnt_file, read_learnt, with_learnt
 from parakeet_live.daemon.config.profiles import Profile, check_profile
 from parakeet_live.daemon.config.tables import NOT_A_SETTING, read_settings
 from parakeet_live.daemon.config.vocabulary import entries
@@ -54,6 +55,7 @@ class IndicatorConfig:
 @dataclass(frozen=True)
 class HistoryConfig:
     keep: Annotated[int, between(0, MAX_KEEP)] = DEFAULT_KEEP  # dictations; 0 writes nothing to disk
+    audio: bool = False  # of the latest dictation, and of those that `fix` has corrected
 
 
 @dataclass(frozen=True)
@@ -124,7 +126,8 @@ def load_config() -> Config:
     config = parse_config(read_text(path, MAX_FILE_BYTES), path) if path.exists() else Config()
     if vocabulary_file().exists():
         config = with_vocabulary(config, vocabulary_file())
-    return replace(config, files=(path, vocabulary_file()))
+    recognition = with_learnt(config.recognition, read_learnt())
+    return replace(config, recognition=recognition, files=(path, vocabulary_file(), learnt_file()))
 
 
 def parse_config(text: str, path: Path) -> Config:

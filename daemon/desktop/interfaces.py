@@ -109,6 +109,9 @@ class Desktop(Protocol):
     def in_password_field(self) -> bool:
         """False too where the application does not say. Any thread may ask."""
 
+    def selection(self) -> str:
+        """The selected text, which is empty if there is none. Any thread may ask."""
+
     def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
         """Holds `text` during the block and for `wait_s` more, then what it held before, unless the user copied."""
 

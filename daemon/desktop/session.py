@@ -17,6 +17,7 @@ from parakeet_live.daemon.desktop.hold import Hold
 from parakeet_live.daemon.desktop.indicator.presenter import start_indicator
 from parakeet_live.daemon.desktop.interfaces import Check, Desktop
 from parakeet_live.daemon.desktop.privacy import Interruption, watch
+from parakeet_live.daemon.desktop.selection import learn_in_background
 from parakeet_live.daemon.desktop.typist import Typist
 from parakeet_live.daemon.dictation.targets import Aim
 from parakeet_live.daemon.printable import one_line
@@ -65,6 +66,7 @@ class DesktopSession:
             daemon.command,
             lambda why: daemon.report("warning", "hotkey_failed", why),
             again=partial(daemon.command, "again"),
+            learn=partial(learn_in_background, desktop),
         )
         self._state: State = "idle"
         self._owned = False
@@ -90,7 +92,7 @@ class DesktopSession:
             self._typist.retire()
             deadline = time.monotonic() + FINISH_TYPING_S
             while self._typist.working and time.monotonic() < deadline:  # on macOS, typing needs this loop
-                self._bindings.run_once(HotkeyConfig(key=None, undo=None, again=None), False, 0.01)
+                self._bindings.run_once(HotkeyConfig(key=None, undo=None, again=None, learn=None), False, 0.01)
 
     def diagnose(self) -> list[dict[str, Any]] | None:
         """None until the hotkey has been tried."""

@@ -19,6 +19,7 @@ from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS, Tool
 from parakeet_live.daemon.desktop.wayland_clipboard import WlClipboard, lend
 from parakeet_live.daemon.desktop.wayland_focus import WaylandFocus
+from parakeet_live.daemon.system.programs import run
 from parakeet_live.models.errors import UserError
 
 INPUT_DEVICES = Path("/dev/input")
@@ -49,6 +50,9 @@ class WaylandDesktop:
     def keyboard(self, config: TypingConfig, requested: Stopwatch) -> "WaylandKeyboard":
         tool = self._tool = self._first_tool() if config.tool == "auto" else _prepared(TOOLS[config.tool])
         return WaylandKeyboard(tool, requested, self._held, self._accessibility)
+
+    def selection(self) -> str:
+        return run("wl-paste", "--primary", "--no-newline", "--type", "text").stdout.decode(errors="replace")
 
     def lend_clipboard(self, text: str, wait_s: float) -> AbstractContextManager[None]:
         return lend((self._tool is self._portal and self._portal.clipboard()) or WlClipboard(), text, wait_s)

@@ -13,6 +13,7 @@ from parakeet_live.daemon.config.profiles import Profile
 from parakeet_live.daemon.config.schema import Config
 from parakeet_live.daemon.dictation.broadcast import Broadcast
 from parakeet_live.daemon.dictation.pacing import Pacer
+from parakeet_live.daemon.dictation.recording import Recording
 from parakeet_live.daemon.dictation.targets import Targets, Typing
 from parakeet_live.daemon.dictation.text import TextStage
 from parakeet_live.daemon.inference.backend import Backend
@@ -82,6 +83,7 @@ class Dictation:
         formatter = Formatter(config.text, self._style, cursor=cursor)
         self._targets = Targets(formatter, lambda: self._pacer.audio_s, self._style_for)
         self._text = TextStage(self._targets, None if self._verbatim else context.history, self.warn)
+        self._recording = Recording(config.history.audio and not self._verbatim)
         self._outbox: list[Message] | None = [] if queued else None  # until its turn comes
         self._device: str | None = None
         self._limit: str | None = None  # the code of the one that stopped it
@@ -127,6 +129,7 @@ class Dictation:
     def put(self, samples: Floats) -> None:
         if self.phase is not Phase.CANCELLING:
             self._pacer.count(samples)
+            self._recording.put(samples)
             self._handle.put(samples)
 
     def found(self, device: str) -> None:
@@ -161,6 +164,7 @@ class Dictation:
                 await self._recognize()
             self._handle.close()
             await listening
+            self._text.keep_audio(self._recording.take())
             explained = self.phase is Phase.CANCELLING or self._limit == "no_speech" or self.failure
             if not (self._verbatim or self._text.gave_text or explained):
                 self.warn("no_text", "the dictation ended with no text")
@@ -244,6 +248,7 @@ class Dictation:
         self._publish(message)
 
     def _publish(self, message: Message) -> None:
+        self._recording.follow(message)
         if self._outbox is None:
             self._context.broadcast.publish(message)
         else:

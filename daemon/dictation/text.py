@@ -43,6 +43,10 @@ class TextStage:
     def undo(self) -> list[Event]:
         return [] if self._discarded else list(map(self._kept, self._formatter.undo()))
 
+    def keep_audio(self, pcm: bytearray | None) -> None:
+        if pcm:
+            self._store(History.keep_audio, pcm)
+
     def _kept(self, event: Event) -> Event:
         if isinstance(event, Partial) and (text := "".join(token.text for token in event.tokens)):
             self.gave_text |= bool(text.strip(" "))

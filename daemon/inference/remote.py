@@ -9,6 +9,7 @@ from contextlib import closing
 from functools import partial
 from queue import SimpleQueue
 
+from parakeet_live.daemon.audio import to_pcm
 from parakeet_live.daemon.client import Client, Connection
 from parakeet_live.daemon.inference.backend import ModelInfo
 from parakeet_live.daemon.inference.seam import Seam
@@ -97,6 +98,8 @@ class RemoteHandle:
             "type": "options",
             "language": options.language,
             "vocabulary": list(options.vocabulary),
+            "sounds_like": list(options.sounds_like),
+            "commands": list(options.commands),
             "latency": options.latency,
             "decoder": options.decoder,
             "speech_threshold": options.speech_threshold,
@@ -109,7 +112,7 @@ class RemoteHandle:
 
     def put(self, samples: Floats) -> None:
         self._put_bytes += 2 * len(samples)
-        self._send((samples.clip(-1, 1) * 32767).round().astype("<i2").tobytes())
+        self._send(to_pcm(samples))
 
     def hurry(self) -> None:
         self._send({"type": "hurry"})

@@ -250,5 +250,10 @@ class Sockets:
 def chosen(base: Options, fields: Mapping[str, Any]) -> Options:
     """The hints that every interface takes, and the choices that only this one has, laid over the config's."""
     options = hinted(base, [fields.get("language") or ""], fields.get("vocabulary"))
+    options = replace(
+        options,
+        sounds_like=tuple(dict.fromkeys([*base.sounds_like, *map(tuple, fields.get("sounds_like", ()))])),
+        commands=tuple(fields.get("commands", base.commands)),
+    )
     names = ("latency", "decoder", "speech_threshold", "end_pause_s")
     return replace(options, **{name: fields[name] for name in names if fields.get(name) is not None})

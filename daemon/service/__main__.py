@@ -10,6 +10,7 @@ from pathlib import Path
 from parakeet_live.daemon.cli import build_parser
 from parakeet_live.daemon.commands.audio_flags import leave_after
 from parakeet_live.daemon.commands.serve import serve
+from parakeet_live.daemon.config.learnt import learnt_file
 from parakeet_live.daemon.config.schema import stamps, vocabulary_file
 from parakeet_live.daemon.desktop.feedback import notify
 from parakeet_live.daemon.service import logs
@@ -49,7 +50,7 @@ def wait_for_change(settings: str) -> int:
 
 
 def _files() -> list[Path]:
-    return [paths.config_file(), vocabulary_file()]
+    return [paths.config_file(), vocabulary_file(), learnt_file()]
 
 
 def _settings() -> str:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from pathlib import Path
 
-from parakeet_live.daemon.storage import paths
+from parakeet_live.daemon.storage import kept_audio, paths
 from parakeet_live.models.errors import UserError
 
 _NAME = "%Y%m%dT%H%M%S.%fZ.txt"
@@ -34,6 +34,10 @@ class Entry:
     time: datetime
     text: str
     unaltered: str | None  # None where only the text was stored
+
+    @property
+    def name(self) -> str:
+        return Path(self.time.strftime(_NAME)).stem
 
 
 @dataclass
@@ -99,6 +103,11 @@ class History:
         if self._path and not cleared:
             self._write()
 
+    def keep_audio(self, pcm: bytearray) -> None:
+        """Until the next dictation, and only beside a stored text. Raises UserError if it cannot be written."""
+        if self._path and not self._cleared:
+            kept_audio.keep_latest(self._path.stem, pcm)
+
     def _write(self) -> None:
         try:
             self._save()
@@ -128,6 +137,7 @@ class History:
     def _supersede(self) -> None:
         self._forget()
         with suppress(OSError):  # with no folder there is no older text to mistake for this dictation's
+            kept_audio.drop_latest()
             (folder() / _SUPERSEDED).touch(0o600)
 
     def _save(self) -> None:
@@ -167,6 +177,7 @@ def latest() -> Entry | None:
 
 
 def clear() -> int:
+    kept_audio.clear()
     files = _files()
     for _, path in files:
         _delete(path)

@@ -1,6 +1,7 @@
 """Runs the small programs of the desktop, the sound server and the service manager."""
 
 import os
+import shlex
 import subprocess
 from collections.abc import Mapping
 from pathlib import Path
@@ -38,3 +39,14 @@ def run(*command: str, stdin: bytes = b"") -> Result:
         complaint = result.stderr.decode(errors="replace").strip().partition("\n")[0]
         raise UserError(f"{command[0]} failed: {complaint or f'exit status {result.returncode}'}")
     return result
+
+
+def edit(path: Path) -> None:
+    """In the user's editor, which gets the terminal even when our output is piped."""
+    editor = os.environ.get("VISUAL") or os.environ.get("EDITOR") or "vi"
+    try:
+        status = subprocess.run([*shlex.split(editor), path], stdout=2).returncode
+    except (FileNotFoundError, ValueError):
+        raise UserError(f"cannot run the editor {editor!r}; $VISUAL or $EDITOR chooses another") from None
+    if status:
+        raise UserError(f"the editor {editor!r} ended with status {status}")

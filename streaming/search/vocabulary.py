@@ -1,7 +1,8 @@
 """A custom vocabulary: a bonus for the paths that spell an entry, and the entry's own spelling in the text.
 
 Entries match on letters, not tokens, so any case and any tokenisation count. The bonus grows with each letter and is
-taken back unless the entry is finished and followed by a word boundary.
+taken back unless the entry is finished and followed by a word boundary. What an entry was once heard as earns the
+bonus too, and what the search still spells another way is matched by sound.
 """
 
 import re
@@ -14,19 +15,25 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_live.streaming.policy import POLICY
+from parakeet_live.streaming.search.frequency import is_everyday
+from parakeet_live.streaming.search.sounds import Sounds, starts_sentence
 from parakeet_live.streaming.words import Word
+
+COMMAND = "\0"  # in the place of an entry: it is favoured, but neither respelt nor waited for
 
 
 @dataclass(eq=False)
 class TrieNode:
     """The start of one or more entries. The tree grows only where it is walked: whole, it can take gigabytes."""
 
-    forms: dict[str, str]  # each spoken form that starts so, and its entry
+    forms: dict[str, str]  # each spoken form that starts so, and its entry, which is COMMAND for a spoken command
     start: str = ""
     tokens: NDArray[np.intp] | None = None  # those that continue it, once asked for
 
     def __post_init__(self) -> None:
-        self.bonus = min(POLICY.letter_bonus * max(len(self.start) - 1 - POLICY.free_letters, 0), POLICY.max_bonus)
+        self.begins_entry = any(entry != COMMAND for entry in self.forms.values())
+        most = POLICY.max_bonus if self.begins_entry else POLICY.command_bonus
+        self.bonus = min(POLICY.letter_bonus * max(len(self.start) - 1 - POLICY.free_letters, 0), most)
         self.written = self.forms.get(self.start)  # set where an entry ends
 
     @cached_property
@@ -54,10 +61,24 @@ def _spoken_forms(entry: str) -> set[str]:
 
 
 class Vocabulary:
-    def __init__(self, entries: Sequence[str], texts: Sequence[str]) -> None:
+    def __init__(
+        self,
+        entries: Sequence[str],
+        texts: Sequence[str],
+        sounds_like: Sequence[tuple[str, str]] = (),
+        languages: Sequence[str] = ("en",),
+        commands: Sequence[str] = (),
+    ) -> None:
         """`texts` has each token's text, with a space where it starts a word."""
-        tidy = (" ".join(entry.split()) for entry in entries)
-        self.root = TrieNode({form: entry for entry in tidy for form in _spoken_forms(entry)})
+        taught = [(" ".join(heard.split()), " ".join(entry.split())) for heard, entry in sounds_like]
+        tidy = list(dict.fromkeys([*(" ".join(entry.split()) for entry in entries), *(entry for _, entry in taught)]))
+        self._spellings = {form: entry for entry in tidy for form in _spoken_forms(entry)}
+        rare = [(heard, entry) for heard, entry in taught if not is_everyday(heard, languages[0])]
+        forms = {f" {command.lower()}": COMMAND for command in commands}
+        forms |= {form: entry for heard, entry in rare for form in _spoken_forms(heard)}
+        self.root = TrieNode(forms | self._spellings)
+        self._sounds = Sounds(tidy, taught, languages)
+        self._taught = {entry for _, entry in taught}
         self._texts = [text.lower() for text in texts]
         self._starts = {text[:end] for text in self._texts for end in range(1, len(text))}
         self._ids: dict[str, list[int]] = defaultdict(list)
@@ -95,7 +116,27 @@ class Vocabulary:
 
     def respell(self, words: Sequence[Word]) -> list[Word]:
         """Writes the entries as the user did, and marks the last words as `tentative` if they may yet become one."""
+        spans, unfinished = self._spelt(words)
+        taken = {index for start, (end, _) in spans.items() for index in range(start, end)}
+        spans |= {match.start: (match.end, match.written) for match in self._sounds.find(words, taken)}
         result: list[Word] = []
+        start = 0
+        while start < len(words):
+            end, written = spans.get(start, (start + 1, ""))
+            word = words[start]
+            opens = written.islower() and word.text.istitle() and starts_sentence(words, start)
+            if opens and written not in self._taught:  # a listed word may be any noun, but a correction is exact
+                written = written[0].upper() + written[1:]
+            if written and (end > start + 1 or word.text != " " + written):
+                word = Word.spanning(words[start:end], " " + written)
+            result.append(replace(word, tentative=True) if start in unfinished else word)
+            start = end
+        return result
+
+    def _spelt(self, words: Sequence[Word]) -> tuple[dict[int, tuple[int, str]], set[int]]:
+        """The end and the entry for each start of words that have an entry's letters; and where one may be starting."""
+        spans: dict[int, tuple[int, str]] = {}
+        unfinished: set[int] = set()
         start = 0
         while start < len(words):
             match: TrieNode | None = self.root
@@ -103,22 +144,20 @@ class Vocabulary:
             for index in range(start, len(words)):
                 if not (match := match and match.after(words[index].text.lower())):
                     break
-                if match.written:
+                if match.start in self._spellings:
                     end, written = index + 1, match.written
-            word = words[start]
+            if match and " " in match.following and match.following[" "].begins_entry:
+                unfinished.add(start)
             if written and self._is_meant(written, words[start:end]):
-                word = Word.spanning(words[start:end], " " + written)
-            else:
-                end = start + 1
-            result.append(replace(word, tentative=True) if match and " " in match.following else word)
-            start = end
-        return result
+                spans[start] = end, written
+            start = end if start in spans else start + 1
+        return spans, unfinished
 
     def _is_meant(self, entry: str, words: Sequence[Word]) -> bool:
         """Whether `words` are the entry, and not everyday words with the same letters: "us" for `US`."""
         first, *rest = words
-        if entry.islower() and not rest:
-            return False
+        if first.text == " " + entry and not rest:
+            return True
         text = "".join(word.text for word in words).strip()
         if text[1:] != text[1:].lower() or any(map(str.isdigit, text)):
             return True  # the model itself wrote it as a name

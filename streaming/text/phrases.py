@@ -5,11 +5,11 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Generic, TypeVar
 
-from parakeet_live.streaming.options import MAX_VOCABULARY, Options
+from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.text.lexicon import base_language, lexicon_for
 from parakeet_live.streaming.text.lexicon.schema import FILLERS_EVERYWHERE
 from parakeet_live.streaming.text.rules import Style, TextRules
-from parakeet_live.streaming.text.units import Unit, phrase_keys
+from parakeet_live.streaming.text.units import LIST_ITEM, Unit, phrase_keys
 
 T = TypeVar("T")
 
@@ -61,12 +61,12 @@ grammar_for = lru_cache(maxsize=8)(Grammar)
 def listening_for(options: Options, style: Style, rules: TextRules) -> Options:
     """The options for live speech that will be written in a style.
 
-    The decoder favours only the main way to take text back. More would hold up everyday words, such as "new".
+    The decoder favours the names of marks that are seldom everyday words, and only the main way to take text back.
     """
     if style != "dictation":
         return options
-    undo = [
-        name for name, command in lexicon_for(options.language).undo.items() if rules.commands and not command.doubt
-    ]
-    vocabulary = tuple(dict.fromkeys((*options.vocabulary, *undo[:1])))[:MAX_VOCABULARY]
-    return replace(options, keep_context=True, vocabulary=vocabulary)
+    lexicon = lexicon_for(options.language)
+    marks = [name for name, mark in lexicon.marks.items() if mark.doubt < 2 and mark.text != LIST_ITEM]
+    marks = [name for name in marks if rules.spoken_punctuation and not lexicon.marks[name].misheard]
+    undo = [name for name, command in lexicon.undo.items() if rules.commands and not command.doubt]
+    return replace(options, keep_context=True, commands=(*marks, *undo[:1]))

@@ -70,7 +70,7 @@ def test_every_setting_and_phrase_keeps_its_meaning(home, release):
         history=HistoryConfig(keep=50),
         remote=RemoteConfig(host="0.0.0.0", port=18001, certificate=home / "certificate.pem", key=home / "key.pem"),
         wyoming=WyomingConfig(enabled=True, host="localhost", port=10301),
-        files=(home / "config.toml", home / "vocabulary.txt"),
+        files=(home / "config.toml", home / "vocabulary.txt", home / "learnt.toml"),
     )
 
 

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from parakeet_live.streaming.events import Erase, Final, Notice, Partial, Token
-from parakeet_live.streaming.options import MAX_VOCABULARY, Options
+from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.text import STYLES, TextRules
 from parakeet_live.streaming.text.cursor import Cursor
 from parakeet_live.streaming.text.formatter import Formatter, write
@@ -111,14 +111,14 @@ def test_typed_lines_are_written_as_if_spoken(line, expected):
     assert write(line, TextRules()) == expected
 
 
-def test_only_dictation_keeps_context_and_favours_a_command():
+def test_only_dictation_keeps_context_and_favours_its_commands():
     options = Options(language="en-GB", vocabulary=("Zoë",))
     assert listening_for(options, "written", TextRules()) == options
     dictating = listening_for(options, "dictation", TextRules())
-    assert dictating.keep_context and dictating.vocabulary == ("Zoë", "scratch that")
-    assert listening_for(options, "dictation", TextRules(commands=False)).vocabulary == ("Zoë",)
-    full = Options(vocabulary=tuple(map(str, range(MAX_VOCABULARY))))
-    assert listening_for(full, "dictation", TextRules()).vocabulary == full.vocabulary
+    assert dictating.keep_context and dictating.vocabulary == ("Zoë",)
+    assert {"comma", "question mark", "scratch that"} <= set(dictating.commands)
+    assert not {"commer", "period", "delete that", "press enter"} & set(dictating.commands)
+    assert not listening_for(options, "dictation", TextRules(commands=False, spoken_punctuation=False)).commands
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,7 @@ class MacDesktop:
     paste_key = "cmd+v"
     locked = staticmethod(focus.screen_locked)
     in_password_field = staticmethod(focus.in_password_field)
+    selection = staticmethod(focus.selected_text)
     lend_clipboard = staticmethod(pasteboard.lend)
 
     def __init__(self) -> None:

@@ -68,6 +68,13 @@ def in_password_field() -> bool:
         return (field := _focused_element(process)) is not None and _is_secure(field)
 
 
+def selected_text() -> str:
+    process = on_main_thread(_frontmost_process)
+    with objc.autorelease_pool():
+        field = _focused_element(process)
+        return "" if field is None else str(_attribute(field, ApplicationServices.kAXSelectedTextAttribute) or "")
+
+
 def screen_locked() -> bool:
     with objc.autorelease_pool():
         session = Quartz.CGSessionCopyCurrentDictionary() or {}

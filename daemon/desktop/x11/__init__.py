@@ -8,7 +8,7 @@ from parakeet_live.daemon.desktop.accessibility import Accessibility
 from parakeet_live.daemon.desktop.interfaces import Check, KeyEvent, Stopwatch
 from parakeet_live.daemon.desktop.screen_lock import ScreenLock
 from parakeet_live.daemon.desktop.tools import TOOLS
-from parakeet_live.daemon.desktop.x11.clipboard import X11Clipboard
+from parakeet_live.daemon.desktop.x11.clipboard import X11Clipboard, selected_text
 from parakeet_live.daemon.desktop.x11.focus import X11Focus
 from parakeet_live.daemon.desktop.x11.hotkeys import HotkeyState, X11Hotkeys
 from parakeet_live.daemon.desktop.x11.keyboard import X11Keyboard
@@ -16,6 +16,7 @@ from parakeet_live.daemon.desktop.x11.keyboard import X11Keyboard
 
 class X11Desktop:
     paste_key = "ctrl+v"
+    selection = staticmethod(selected_text)
 
     def __init__(self) -> None:
         self._hotkeys = HotkeyState()

@@ -19,6 +19,11 @@ MAX_SAVED_BYTES = 256 * 2**20
 _CHUNK = 60_000  # items in one request
 _NOT_CONTENT = ("TARGETS", "TIMESTAMP", "MULTIPLE", "SAVE_TARGETS", "DELETE", "INSERT_SELECTION", "INSERT_PROPERTY")
 
+_NO_ANSWER = {
+    "CLIPBOARD": "the clipboard's owner does not answer, so it could not be put back after pasting",
+    "PRIMARY": "the application with the selected text does not answer",
+}
+
 
 @dataclass(frozen=True)
 class _Content:
@@ -90,6 +95,12 @@ class X11Clipboard:
         self._x.flush()
 
 
+def selected_text() -> str:
+    with closing(connect()) as connection:
+        content = _read(connection, connection.get_atom("UTF8_STRING"), "PRIMARY")
+    return bytes(content.items).decode(errors="replace") if content and content.bits == 8 else ""
+
+
 def _read_everything() -> dict[int, _Content]:
     with closing(connect()) as connection:
         listing = _read(connection, connection.get_atom("TARGETS"))
@@ -103,19 +114,19 @@ def _read_everything() -> dict[int, _Content]:
         return saved
 
 
-def _read(connection: Any, target: int) -> _Content | None:
+def _read(connection: Any, target: int, selection: str = "CLIPBOARD") -> _Content | None:
     window, place = hidden_window(connection), connection.get_atom("PARAKEET_LIVE")
 
     def wait_for(wanted: Callable[[Any], bool]) -> None:
         deadline = time.monotonic() + ANSWER_S
         while not any(map(wanted, events(connection, 0.1))):
             if time.monotonic() > deadline:
-                raise UserError("the clipboard's owner does not answer, so it could not be put back after pasting")
+                raise UserError(_NO_ANSWER[selection])
 
     def take() -> Any:
         return window.get_property(place, X.AnyPropertyType, 0, MAX_SAVED_BYTES // 4, delete=True)
 
-    window.convert_selection(connection.get_atom("CLIPBOARD"), target, place, X.CurrentTime)
+    window.convert_selection(connection.get_atom(selection), target, place, X.CurrentTime)
     wait_for(lambda event: bool(event.type == X.SelectionNotify))
     if (reply := take()) is None:
         return None

@@ -9,7 +9,7 @@ from starlette.requests import Request
 from starlette.types import Message
 
 from parakeet_live.daemon.limits import MAX_UPLOAD_BYTES
-from parakeet_live.daemon.server.hints import hinted
+from parakeet_live.daemon.server.hints import hinted, prompted
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.options import Options
 
@@ -73,9 +73,10 @@ class TranscriptionRequest:
 
         if not isinstance(upload := form.get("file"), UploadFile):
             raise Refusal("the form has no audio in a part named file", "file", "missing_required_parameter")
+        options = hinted(configured, values("language") or values("languages"), values("keywords"))
         wanted = cls(
             upload.file,
-            hinted(configured, values("language") or values("languages"), values("keywords")),
+            prompted(options, "\n".join(values("prompt"))),
             choices("response_format", FORMATS)[0],
             choices("stream", ("false", "true"))[0] == "true",
             choices("timestamp_granularities", ("segment", "word")),

@@ -10,7 +10,7 @@ from typing import Annotated, Any, Literal, Self, TypedDict
 import numpy as np
 
 from parakeet_live.daemon.audio import PcmDecoder
-from parakeet_live.daemon.server.hints import hinted
+from parakeet_live.daemon.server.hints import hinted, prompted
 from parakeet_live.daemon.server.openai.replies import Json
 from parakeet_live.daemon.validation import between, checked
 from parakeet_live.models.errors import UserError
@@ -57,8 +57,9 @@ class TurnDetection(TypedDict, total=False):
 class Session:
     configured: Options
     format: str = PCM
-    languages: Any = None  # these two are checked by `options`
+    languages: Any = None  # these three are checked by `options`
     keywords: Any = None
+    prompt: Any = None
     detection: str | None = "server_vad"
     threshold: float | None = None
     silence_ms: int = 500
@@ -79,8 +80,7 @@ class Session:
         hints = checked(audio.get("transcription") or {}, Json, "transcription")
         if "language" in hints or "languages" in hints:
             changes["languages"] = [hints["language"]] if hints.get("language") else hints.get("languages")
-        if "keywords" in hints:
-            changes["keywords"] = hints["keywords"]
+        changes |= {name: hints[name] for name in ("keywords", "prompt") if name in hints}
         if "turn_detection" in audio:
             changes |= _detection(checked(audio["turn_detection"], TurnDetection | None, "turn_detection"))
         elif hints.get("model") in MANUAL_MODELS:
@@ -89,7 +89,7 @@ class Session:
 
     @property
     def options(self) -> Options:
-        options = hinted(self.configured, self.languages, self.keywords)
+        options = prompted(hinted(self.configured, self.languages, self.keywords), self.prompt)
         if self.detection != "server_vad":
             return options
         threshold = options.speech_threshold if self.threshold is None else self.threshold
