@@ -15,6 +15,8 @@ from parakeet_live.models.errors import UserError
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
     parser.add_argument("--unaltered", action="store_true", help="print the words as heard, before the text rules")
     if name == "history":
+        about = "only dictations that hold all of these, in any case and with or without accents"
+        parser.add_argument("words", nargs="*", metavar="WORD", help=about)
         parser.add_argument("-n", "--count", type=int, default=20, metavar="N", help="how many (default: 20; 0: all)")
         choice = parser.add_mutually_exclusive_group()
         choice.add_argument("--json", action="store_true", help="print one JSON object for each dictation")
@@ -24,13 +26,17 @@ def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
 def run(arguments: argparse.Namespace) -> int:
     if arguments.command == "last":
         print(printable(latest_text(arguments.unaltered)))
+    elif arguments.clear and arguments.words:
+        raise UserError("--clear deletes the whole history, so it takes no words to search for")
     elif arguments.clear:
         count = history.clear()
         print(f"Deleted {count} dictation{'' if count == 1 else 's'}.")
     elif arguments.count < 0:
         raise UserError("--count may not be negative")
     else:
-        for entry in history.entries(arguments.count or None):
+        if not (entries := history.entries(arguments.count or None, arguments.words)) and arguments.words:
+            raise UserError("no dictation in the history has those words")
+        for entry in entries:
             time = entry.time.astimezone()
             if arguments.json:
                 print(json.dumps(asdict(entry) | {"time": time.isoformat(timespec="seconds")}))

@@ -5,6 +5,9 @@ appending and cutting off the end, so a crash at any moment leaves a text that w
 """
 
 import os
+import re
+import unicodedata
+from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -16,6 +19,7 @@ from parakeet_live.models.errors import UserError
 _NAME = "%Y%m%dT%H%M%S.%fZ.txt"
 _UNALTERED = ".unaltered-v1"  # in the place of .txt
 _SUPERSEDED = "superseded-v1"  # an empty file, present while the latest dictation is not the newest entry
+_STRAIGHT = str.maketrans("‘’“”", "''\"\"")
 
 
 class Unchosen(int):
@@ -159,14 +163,15 @@ def _make_room(keep: int) -> None:
         _delete(path)
 
 
-def entries(count: int | None = None) -> list[Entry]:
-    """The latest dictations, oldest first."""
+def entries(count: int | None = None, holding: Sequence[str] = ()) -> list[Entry]:
+    """The latest dictations, oldest first, of those whose text or unaltered words hold every phrase."""
     found: list[Entry] = []
+    phrases = list(map(_folded, holding))
     for time, path in _files():
         if len(found) == count:
             break
         text, unaltered = _read(path), _read(path.with_suffix(_UNALTERED))
-        if text or unaltered:
+        if (text or unaltered) and _holds(f"{text or ''}\0{unaltered or ''}", phrases):
             found.append(Entry(time, text or "", unaltered))
     return found[::-1]
 
@@ -182,6 +187,16 @@ def clear() -> int:
     for _, path in files:
         _delete(path)
     return len(files)
+
+
+def _holds(text: str, phrases: Sequence[str]) -> bool:
+    return not phrases or all(map(_folded(text).__contains__, phrases))
+
+
+def _folded(text: str) -> str:
+    """Without what a person leaves out of a search: case, accents, curly quotes and line breaks."""
+    plain = re.sub("[\u0300-\u036f]", "", unicodedata.normalize("NFKD", text.casefold()))
+    return " ".join(plain.translate(_STRAIGHT).split())
 
 
 def _read(path: Path) -> str | None:

@@ -87,6 +87,16 @@ def test_the_commands_list_and_clear_it():
     assert (writer.last, run("last").returncode) == ("", 1)
 
 
+def test_a_search_finds_the_latest_that_hold_every_word_however_it_is_typed():
+    writer = History()
+    for text in ("Ask Siobhán if it’s\ndue", "Ask Sam", "Siobhán again", "Unrelated"):
+        dictate(writer, text)
+    assert [line[18:] for line in run("history", "-n", "1", "SIOBHAN").stdout.splitlines()] == ["Siobhán again"]
+    assert len(history.entries(None, ["it's due", "ask"])) == 1
+    assert (missing := run("history", "sam", "again")).returncode == 1 and not missing.stdout
+    assert run("history", "--clear", "Sam").returncode == 1 and len(history.entries()) == 4
+
+
 def fill(count):
     history.folder().mkdir(parents=True)
     for number in range(count):
