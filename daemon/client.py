@@ -146,6 +146,10 @@ class Client:
         """The microphone's events. Commands may be sent on it."""
         return self._connect("/v1/events")
 
+    def captions(self) -> Connection:
+        """The captions' events, and none of a dictation's. Commands on it are for the captions."""
+        return self._connect("/v1/captions")
+
     def stream(
         self, rate: int = 16_000, progress: bool = False, style: Style | None = None, keep_context: bool = False
     ) -> Connection:

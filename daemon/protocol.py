@@ -20,6 +20,7 @@ from parakeet_live.streaming.text import Style
 State = Literal["idle", "starting", "listening", "finishing"]
 Verb = Literal["start", "stop", "toggle", "cancel", "undo", "again"]
 Gesture = Literal["hold", "release", "discard"]  # from the desktop in this process, and never on the wire
+Source = Literal["microphone", "system", "call"]
 Severity = Literal["warning", "error"]
 Seconds = Annotated[float, Meta(ge=0)]
 Index = Annotated[int, Meta(ge=0)]
@@ -53,6 +54,8 @@ class StateMessage(TypedDict):
     cancelled: NotRequired[Flag]
     verbatim: NotRequired[Flag]
     asleep: NotRequired[Flag]
+    source: NotRequired[Source]
+    paused: NotRequired[Flag]
     style: NotRequired[Style]
 
 
@@ -60,6 +63,7 @@ class SpeechMessage(TypedDict):
     type: Literal["speech"]
     utterance: Index
     time: Seconds
+    speaker: NotRequired[Text]
 
 
 class PartialMessage(TypedDict):
@@ -70,6 +74,7 @@ class PartialMessage(TypedDict):
     owner: str | None
     paused: bool
     replay: NotRequired[Flag]
+    speaker: NotRequired[Text]
 
 
 class FinalMessage(TypedDict):
@@ -81,6 +86,7 @@ class FinalMessage(TypedDict):
     end: Seconds
     owner: str | None
     language: str | None
+    speaker: NotRequired[Text]
 
 
 class EraseMessage(TypedDict):
@@ -135,6 +141,7 @@ class Command(TypedDict):
     type: Verb
     owner: NotRequired[Owner | None]
     verbatim: NotRequired[bool]
+    source: NotRequired[Source | None]
     style: NotRequired[Style | None]
     before: NotRequired[Surrounding]
     after: NotRequired[Surrounding]
@@ -172,6 +179,8 @@ class Status(TypedDict):
     streams: int
     uploads: int
     config_error: str | None
+    asleep: bool
+    captions: Source | None
 
 
 def problem(severity: Severity, code: str, message: object) -> ProblemMessage:

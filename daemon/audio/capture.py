@@ -118,7 +118,7 @@ class Capture:
                     self._sink.put(resample(samples))
                     if loudness.add(samples) > SILENT_DBFS or samples.any():
                         self._zeros_s, self._zeros_allowed_s = 0.0, ZEROS_LATER_S
-                    elif self._source.live:
+                    elif not self._source.may_be_silent:
                         self._count_zeros(seconds, device)
                     if (unmetered_s := unmetered_s + seconds) >= LEVEL_EVERY_S:
                         self._sink.level(loudness.recent_peak(LEVEL_EVERY_S))

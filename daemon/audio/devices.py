@@ -16,6 +16,13 @@ from parakeet_live.models.errors import UserError
 
 # Under PulseAudio or PipeWire, PortAudio sees one ALSA device for the whole server; a variable picks the source.
 _GATEWAYS = ("pulse", "pipewire", "default")
+_LOOPBACKS = ("blackhole", "loopback", "soundflower", "background music", "vb-cable")
+NO_LOOPBACK = (
+    "what this Mac plays can be heard only through a loopback device: run `brew install blackhole-2ch`, make a "
+    "Multi-Output Device of your speakers and BlackHole in Audio MIDI Setup, and choose that as the sound output"
+    if sys.platform == "darwin"
+    else "what this machine plays can be heard only through PulseAudio or PipeWire, with pactl (pulseaudio-utils)"
+)
 _USERS_SOURCE = os.environ.get("PULSE_SOURCE")
 
 
@@ -27,6 +34,7 @@ class Device:
     default: bool
     index: int | None = None  # PortAudio's, which changes with every scan
     source: str | None = None  # the sound server's own name for it
+    monitors_default: bool = False  # it records what the default output plays
 
 
 def portaudio() -> Any:
@@ -79,6 +87,20 @@ def choose(name: str | None, devices: list[Device] | None = None) -> Device:
     raise UserError(f"{name!r} could mean {names}" if found else f"no microphone is named {name!r}; there is {names}")
 
 
+def choose_monitor(name: str | None, devices: list[Device] | None = None) -> Device:
+    """The input that carries what the machine plays: the one with this name, or else the usual one."""
+    devices = list_devices() if devices is None else devices
+    monitors = [device for device in devices if (device.source or "").endswith(".monitor")]
+    if name:
+        with suppress(UserError):
+            return choose(name, monitors)
+        return choose(name, devices)
+    loopbacks = [device for device in devices if any(known in device.name.casefold() for known in _LOOPBACKS)]
+    if found := [device for device in monitors if device.monitors_default] or loopbacks:
+        return found[0]
+    raise UserError(NO_LOOPBACK)
+
+
 def select(device: Device) -> int:
     """Returns the PortAudio index through which the device can now be opened."""
     if device.source is None:
@@ -97,10 +119,11 @@ def server_sources() -> list[Device]:
     if sys.platform != "linux" or not shutil.which("pactl"):
         return []
     listing = _pactl("list", "sources")
-    default = _USERS_SOURCE or "".join(re.findall(r"^Default Source: (.*)", _pactl("info"), re.M))
+    defaults = dict(re.findall(r"^Default (Source|Sink): (.*)", _pactl("info"), re.M))
+    default, monitor = _USERS_SOURCE or defaults.get("Source"), f"{defaults.get('Sink')}.monitor"
     entry = r"^\tName: (.*)\n\tDescription: (.*)\n(?:.*\n)*?\tSample Specification: \S+ (\d+)ch (\d+)Hz"
     return [
-        Device(name, int(channels), int(rate), default=source == default, source=source)
+        Device(name, int(channels), int(rate), source == default, source=source, monitors_default=source == monitor)
         for source, name, channels, rate in re.findall(entry, listing, re.M)
     ]
 

@@ -7,6 +7,7 @@ import time
 from collections.abc import AsyncGenerator, Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import aclosing, suppress
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -25,6 +26,8 @@ LAST_CALLBACK_S = 0.5
 # CoreAudio makes the latency its buffer, and would deliver in bursts of that length. ALSA needs the slack.
 LATENCY_S = BLOCK_S if sys.platform == "darwin" else 3 * BLOCK_S
 RESTING_BLOCKS = 7  # waking for each block of silence would cost more than recognising it
+
+Choose = Callable[[list[devices.Device]], devices.Device]
 
 
 class ChannelPicker:
@@ -97,19 +100,23 @@ class InputStream:
 class Microphone:
     """PortAudio's calls can block for ever, so they run on a thread of their own, and nobody waits long for it."""
 
-    live = True
+    live, may_be_silent = True, False
 
     def __init__(self, on_stuck: Callable[[], None] = lambda: None) -> None:
         self._on_stuck = on_stuck  # only a new process can use the microphone, or let go of it, after that
         self._thread = ThreadPoolExecutor(1, "portaudio")
         self._has_server = False
+        self._streams = 0  # that are open
 
     def prepare(self) -> None:
         """Loads PortAudio in the background, so that the first dictation does not wait for it. Opens nothing."""
         self._run(devices.portaudio)
 
-    async def blocks(
-        self, name: str | None, channel: int | None, urgent: Callable[[], bool]
+    def blocks(self, name: str | None, channel: int | None, urgent: Callable[[], bool]) -> AsyncGenerator[Block, None]:
+        return self.record(partial(devices.choose, name), channel, ChannelPicker(channel), urgent)
+
+    async def record(
+        self, choose: Choose, channel: int | None, pick: Callable[[Floats], Floats], urgent: Callable[[], bool]
     ) -> AsyncGenerator[Block, None]:
         loop = asyncio.get_running_loop()
         queue: asyncio.Queue[list[tuple[Floats, float, bool]] | UserError] = asyncio.Queue()
@@ -121,15 +128,15 @@ class Microphone:
                 post(loop, queue.put_nowait, gathered.copy())
                 gathered.clear()
 
-        opening = self._run(lambda: self._open(name, channel, callback))
+        opening = self._run(lambda: self._open(choose, channel, callback))
         following: asyncio.Task[None] | None = None
         what = "the sound system"
         try:
             device, stream = await asyncio.wait_for(asyncio.wrap_future(opening), OPEN_S)
             what, rate, patience_s = device.name, stream.rate, FIRST_SAMPLES_S
-            pick, watch = ChannelPicker(channel), RateWatch(rate)
+            watch = RateWatch(rate)
             if device.source:
-                following = asyncio.create_task(self._follow(name, device, queue.put_nowait))
+                following = asyncio.create_task(self._follow(choose, device, queue.put_nowait))
             while True:
                 async with asyncio.timeout(patience_s):
                     item = await queue.get()
@@ -145,9 +152,9 @@ class Microphone:
         finally:
             if following:
                 following.cancel()
-            self._run(lambda: _close(opening))
+            self._run(lambda: self._close(opening))
 
-    async def _follow(self, name: str | None, device: devices.Device, lose: Callable[[UserError], None]) -> None:
+    async def _follow(self, choose: Choose, device: devices.Device, lose: Callable[[UserError], None]) -> None:
         """A sound server moves the stream of an unplugged source to another one, and the stream cannot tell."""
         async with aclosing(devices.server_changes()) as changes:
             async for _ in changes:
@@ -155,22 +162,22 @@ class Microphone:
                     sources = await asyncio.wrap_future(self._run(devices.server_sources))
                     if device.source not in [other.source for other in sources]:
                         raise UserError(f"{device.name} was unplugged")
-                    if (now := devices.choose(name, sources)).source != device.source:
+                    if (now := choose(sources)).source != device.source:
                         raise UserError(f"{now.name} has taken the place of {device.name}")
                 except UserError as error:
                     return lose(error)
 
-    def _open(self, name: str | None, channel: int | None, callback: Callable[..., None]) -> tuple[devices.Device, Any]:
+    def _open(self, choose: Choose, channel: int | None, callback: Callable[..., None]) -> tuple[devices.Device, Any]:
         library = devices.portaudio()
 
         def attempt() -> tuple[devices.Device, Any]:
-            device = devices.choose(name, devices.list_devices())
+            device = choose(devices.list_devices())
             if self._has_server and not device.source:  # opening the card itself would lock the server out of it
                 raise UserError("the sound server is not running")
             self._has_server = device.source is not None
             if channel and channel > device.channels:
                 raise UserError(f"there is no channel {channel}: {device.name} has {device.channels}")
-            return device, InputStream(
+            stream = InputStream(
                 callback,
                 device=devices.select(device),
                 # A sound server would mix the channels that are not asked for into those that are.
@@ -180,12 +187,15 @@ class Microphone:
                 latency=LATENCY_S,
                 dtype="float32",
             )
+            self._streams += 1
+            return device, stream
 
         if sys.platform == "linux":  # a scan is slow there, and the sound server knows the current devices
             with suppress(UserError, library.PortAudioError):
                 return attempt()
         try:
-            devices.rescan()
+            if not self._streams:  # a scan would close them
+                devices.rescan()
             return attempt()
         except library.PortAudioError as error:
             raise UserError(f"cannot open the microphone: {error.args[0]}") from None
@@ -202,7 +212,19 @@ class Microphone:
 
         return self._thread.submit(watched)
 
+    def _close(self, opening: Future[tuple[devices.Device, Any]]) -> None:
+        if not opening.cancelled() and not opening.exception():
+            self._streams -= 1
+            opening.result()[1].close()
 
-def _close(opening: Future[tuple[devices.Device, Any]]) -> None:
-    if not opening.cancelled() and not opening.exception():
-        opening.result()[1].close()
+
+class Monitor:
+    """What the machine plays, with its channels mixed. It shares a microphone's thread, as PortAudio needs."""
+
+    live, may_be_silent = True, True
+
+    def __init__(self, microphone: Microphone, name: str | None) -> None:
+        self._microphone, self._choose = microphone, partial(devices.choose_monitor, name)
+
+    def blocks(self, _name: object, _channel: object, urgent: Callable[[], bool]) -> AsyncGenerator[Block, None]:
+        return self._microphone.record(self._choose, None, lambda frames: frames.mean(axis=1), urgent)

@@ -23,7 +23,8 @@ class Block(NamedTuple):
 
 
 class AudioSource(Protocol):
-    live: bool  # it can be lost and found again, and exact silence from it is a fault
+    live: bool  # it can be lost and found again
+    may_be_silent: bool  # exact silence from it is no fault
 
     def blocks(
         self, name: str | None, channel: int | None, urgent: Callable[[], bool], /
@@ -37,7 +38,7 @@ class AudioSource(Protocol):
 class FileSource:
     """Plays a file, or standard input for `-`, in real time."""
 
-    live = False
+    live, may_be_silent = False, True
 
     def __init__(self, path: str, channel: int | None = None) -> None:
         """Raises UserError now, before a model is loaded, if it is not audio. A pipe can be read only once."""

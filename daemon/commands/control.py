@@ -28,11 +28,13 @@ def run(arguments: argparse.Namespace) -> int:
         return 0
     rows = {
         "owner": status["owner"],
+        "asleep": status.get("asleep") and 'until you say "wake up"',
+        "captions": status.get("captions"),
         "device": status["device"],
         "model": f"{status['model']} ({status['engine']})",
         "address": f"{client.url} (pid {status['pid']})",
         "clients": f"{status['subscribers']} subscribers, {status['streams']} streams, {status['uploads']} uploads",
         "config": status["config_error"],
     }
-    print(status["state"], *(f"  {name:8} {printable(value)}" for name, value in rows.items() if value), sep="\n")
+    print(status["state"], *(f"  {name:8} {printable(str(value))}" for name, value in rows.items() if value), sep="\n")
     return 0

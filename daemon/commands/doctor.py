@@ -12,6 +12,7 @@ from typing import NoReturn
 
 from parakeet_live.daemon import load
 from parakeet_live.daemon.audio.capture import SILENT_CAUSES, SILENT_DBFS, Loudness
+from parakeet_live.daemon.audio.devices import choose_monitor
 from parakeet_live.daemon.audio.microphone import Microphone
 from parakeet_live.daemon.client import Client, NotRunning
 from parakeet_live.daemon.commands.audio_flags import leave_after
@@ -49,6 +50,7 @@ def _examine() -> int:
         "config": read_config,
         "model": lambda: [_model(config)],
         "microphone": lambda: [_microphone(config)],
+        "calls": lambda: [_monitor(config)],
         "desktop": lambda: desktop_checks() or [_NO_DESKTOP],
         "feedback": lambda: [_feedback()],
         "service": lambda: [service_check(find_manager())],
@@ -88,7 +90,10 @@ def _model(config: Config) -> Check:
 def _microphone(config: Config) -> Check:
     """Through the daemon if there is one: on macOS a terminal's permission says nothing about the service's."""
     try:
-        device, dbfs = _listen_through(Client.find())
+        status = (client := Client.find()).status()
+        if status.get("asleep") or (status.get("captions") and status["state"] == "idle"):
+            return Check("microphone", "note", "not tried, since captions or a sleeping dictation are running")
+        device, dbfs = _listen_through(client)
     except NotRunning:
         device, dbfs = _listen_here(config)
     if dbfs <= SILENT_DBFS:
@@ -124,6 +129,15 @@ def _listen_here(config: Config) -> tuple[str | None, float]:
         return block.device, dbfs
 
     return asyncio.run(listen())
+
+
+def _monitor(config: Config) -> Check:
+    try:
+        device = choose_monitor(config.system_device)
+    except UserError as error:
+        return Check("calls", "problem" if config.system_device else "note", str(error))
+    advice = "" if device.source else "; the sound output must include it, as a Multi-Output Device does"
+    return Check("calls", "ok", f"--system and --call hear {device.name}{advice}")
 
 
 def _feedback() -> Check:

@@ -20,6 +20,7 @@ from parakeet_live.daemon.storage.text_files import check_output
 from parakeet_live.daemon.terminal.progress import Bar, complain
 from parakeet_live.daemon.transcripts import FORMATS, Recording, Transcript, as_json, as_timed_text, transcribe_each
 from parakeet_live.daemon.transcripts.folders import STDIN, Input, expand
+from parakeet_live.daemon.transcripts.formats import format_for
 from parakeet_live.daemon.transcripts.outputs import FolderOutput, Output
 from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.policy import POLICY
@@ -55,8 +56,7 @@ def add_search_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(arguments: argparse.Namespace) -> int:
     config = configured(arguments)
-    suffix = arguments.output.suffix[1:].lower() if arguments.output else ""
-    kind = arguments.format or (suffix if suffix in FORMATS else "jsonl" if suffix == "json" else "txt")
+    kind = format_for(arguments.output, arguments.format)
     _check_inputs(arguments.audio)
     if arguments.latency:
         complain("--latency is for live text, and has no effect on files")

@@ -89,6 +89,9 @@ class Config:
     engine: Literal["auto", "mlx", "onnx"] = "auto"
     device: str | None = None
     channel: Annotated[int, between(1, 256)] | None = None  # counted from 1
+    system_device: str | None = None  # the input that carries what the machine plays
+    hands_free: bool = False  # a long silence puts a dictation to sleep, and it has no time limit
+    ignore_distant_voices: bool = True
     time_limit_s: Annotated[float, between(1, 86_400)] = 1800  # a dictation that nobody stops ends after this long
     port: Port = 17860
     connect: str | None = None  # the URL of a daemon whose model to use

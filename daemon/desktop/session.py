@@ -69,7 +69,7 @@ class DesktopSession:
             learn=partial(learn_in_background, desktop),
         )
         self._state: State = "idle"
-        self._owned = False
+        self._owned = self._asleep = False
         self._follower: Follower | None = None
         self._typed_again = False  # since the latest dictation
         self._ended = threading.Event()  # of the latest dictation
@@ -147,16 +147,19 @@ class DesktopSession:
         self._just_warned = message["type"] in ("warning", "error")
 
     def _on_state(self, message: StateMessage) -> None:
+        if message.get("verbatim"):  # captions make no sound, and those of a lecture go on behind a lock screen
+            return
         before, self._state, self._owned = self._state, message["state"], message["owner"] is not None
-        config = self._daemon.config
+        config, was_asleep, self._asleep = self._daemon.config, self._asleep, message.get("asleep", False)
         self._bindings.wake()
+        if before == self._state and was_asleep != self._asleep:
+            self._feedback.mark("stop" if self._asleep else "start", config.hotkey.feedback)
         if before == self._state:
             return
         if before == "idle":
             self._typist.forget()
             self._ended, self._typed_again = threading.Event(), False
-            if not message.get("verbatim"):  # captions of a lecture go on behind a lock screen
-                watch(self._desktop, not self._owned, self._ended, partial(self._interrupt, self._ended))
+            watch(self._desktop, not self._owned, self._ended, partial(self._interrupt, self._ended))
         if self._state == "listening":  # only now do samples arrive, so a person who waits for the sound is not clipped
             self._feedback.mark("start", config.hotkey.feedback)
         if self._state == "idle":  # no sooner, or the microphone would take the sound for a last word and wait it out

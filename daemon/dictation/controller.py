@@ -1,14 +1,19 @@
-"""Carries out commands. At most one dictation has the microphone, though the one before may still be finishing."""
+"""Carries out commands. At most one dictation has the microphone, though the one before may still be finishing.
+
+Captions have it while no dictation does.
+"""
 
 import asyncio
 import logging
 from dataclasses import replace
 from functools import partial
 
+from parakeet_live.daemon.audio.microphone import Microphone, Monitor
 from parakeet_live.daemon.audio.playback import AudioSource
 from parakeet_live.daemon.config.live import ConfigFiles, LiveConfig
 from parakeet_live.daemon.dictation.broadcast import Broadcast
-from parakeet_live.daemon.dictation.dictation import Dictation, DictationContext, Phase
+from parakeet_live.daemon.dictation.captions import Captions
+from parakeet_live.daemon.dictation.dictation import Dictation, DictationContext, Phase, Tap
 from parakeet_live.daemon.dictation.targets import Typing
 from parakeet_live.daemon.inference.backend import Backend
 from parakeet_live.daemon.protocol import Command, Severity, problem
@@ -42,9 +47,14 @@ class Dictations:
     def __init__(self, backend: Backend, source: AudioSource, files: ConfigFiles, loop: asyncio.AbstractEventLoop):
         self.backend, self.broadcast, self.history = backend, Broadcast(backend.model.name), History()
         check = backend.local.check if backend.local else None
-        self.settings = LiveConfig(files, check, partial(post, loop, self.report))
+        self.settings = LiveConfig(files, check, partial(post, loop, self._report_to_all))
         self._context = DictationContext(backend, source, self.settings, self.broadcast, self.history)
+        self.caption_broadcast = Broadcast(backend.model.name)
+        self.captions: Captions | None = None  # the latest
+        self._on_air: Captions | None = None  # those that have the broadcast, which may be the ones before
+        self._devices = source if isinstance(source, Microphone) else Microphone()
         self._latest: Dictation | None = None
+        self._last_in_line: Dictation | None = None  # for the microphone, captions' included
         self._closed = False
 
     @property
@@ -62,18 +72,64 @@ class Dictations:
         if verb == "again":
             self._type_again()
             return None
-        if verb == "start" and active:
-            if active.owner != owner:
-                raise UserError(f"{active.owner or 'another client'} is using the microphone; stop that first")
-        elif verb == "start" or (verb == "toggle" and not active):
-            if self._closed:
-                raise UserError("the daemon is shutting down")
-            self._latest = Dictation(self._context, command, queued=bool(current))
+        if command.get("verbatim") or (verb in ("stop", "cancel") and not current):
+            self.caption(command)
+            return None
+        if verb == "start" and active and active.owner != owner:
+            raise UserError(f"{active.owner or 'another client'} is using the microphone; stop that first")
+        if verb == "start" and active and not active.asleep:
+            return active
+        if verb == "start" or (verb == "toggle" and not active):
+            self._refuse_if_closed()
+            if active:  # a new one hears nothing of what was said during the sleep
+                active.cancel()
+            self._latest = self._open_microphone(command)
+            self._latest.task.add_done_callback(lambda _: self._share())
+            self._share()
         elif current and verb == "cancel":
             current.cancel()
         elif current:
             current.stop()
         return self.current
+
+    def caption(self, command: Command) -> None:
+        verb, source = command["type"], command.get("source") or "microphone"
+        active = self.captions if self.captions and self.captions.active else None
+        if verb in ("undo", "again"):
+            raise UserError(f"captions have no {verb}")
+        if verb == "start" and active:
+            if (active.owner, active.source) != (command.get("owner"), source):
+                raise UserError(f"captions of the {active.source} are running already; stop those first")
+        elif verb == "start" or (verb == "toggle" and not active):
+            self._refuse_if_closed()
+            if source != "microphone" and (command.get("style") or self.settings.current().style) == "dictation":
+                command = {**command, "style": "written"}  # what the machine plays must give no orders
+            self.captions = Captions(command, self.caption_broadcast, self._open_microphone, self._open_monitor)
+            self.captions.ended.add_done_callback(lambda _: self._share())
+            self._share()
+        elif self.captions:
+            self.captions.cancel() if verb == "cancel" else self.captions.stop()
+
+    def _share(self) -> None:
+        if not self._on_air or self._on_air.ended.done():
+            self._on_air = self.captions
+        if self._on_air:
+            self._on_air.follow(dictating=bool(self.current))
+
+    def _open_microphone(self, command: Command, tap: Tap | None = None) -> Dictation:
+        queued = bool(self._last_in_line and self._last_in_line.phase is not Phase.ENDED)
+        self._last_in_line = Dictation(self._context, command, queued, tap)
+        return self._last_in_line
+
+    def _open_monitor(self, command: Command, tap: Tap) -> Dictation:
+        """Its messages go to the tap alone."""
+        monitor = Monitor(self._devices, self.settings.current().system_device)
+        context = DictationContext(self.backend, monitor, self.settings, Broadcast(""), History())
+        return Dictation(context, command, False, tap)
+
+    def _refuse_if_closed(self) -> None:
+        if self._closed:
+            raise UserError("the daemon is shutting down")
 
     def type_through(self, typing: Typing) -> None:
         self._context = replace(self._context, typing=typing)
@@ -104,11 +160,18 @@ class Dictations:
         log.warning("%s: %s", code, message)
         self.broadcast.publish(problem(severity, code, message))
 
+    def _report_to_all(self, severity: Severity, code: str, message: str) -> None:
+        self.report(severity, code, message)
+        self.caption_broadcast.publish(problem(severity, code, message))
+
     async def close(self, patience_s: float) -> None:
         """Finishes the utterance, giving up its pending audio if that takes too long."""
         self._closed = True
-        if current := self.current:
-            current.stop()
-            if not (await asyncio.wait([current.task], timeout=patience_s))[0]:
-                current.cancel()
-                await asyncio.wait([current.task], timeout=2)
+        running = {one for one in (self.current, self.captions, self._on_air) if one}
+        endings = [one.task if isinstance(one, Dictation) else one.ended for one in running]
+        for one in running:
+            one.stop()
+        if endings and (await asyncio.wait(endings, timeout=patience_s))[1]:
+            for one in running:
+                one.cancel()
+            await asyncio.wait(endings, timeout=2)

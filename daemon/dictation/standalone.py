@@ -1,4 +1,4 @@
-"""Dictation inside the calling process, with the face of a daemon's /v1/events, for captions with no daemon."""
+"""Captions inside the calling process, with the face of a daemon's /v1/captions."""
 
 import asyncio
 import threading
@@ -20,11 +20,11 @@ class Standalone:
         self._loop = asyncio.new_event_loop()
         self._dictations = Dictations(backend, source or Microphone(), files, self._loop)
         self._messages: SimpleQueue[Message] = SimpleQueue()
-        self._dictations.broadcast.subscribe(lambda message, _: self._messages.put(message))
+        self._dictations.caption_broadcast.subscribe(lambda message, _: self._messages.put(message))
         threading.Thread(target=self._loop.run_forever, name="dictation", daemon=True).start()
 
     def send(self, command: Command) -> None:
-        self._loop.call_soon_threadsafe(self._dictations.handle, command)
+        self._loop.call_soon_threadsafe(self._dictations.caption, command)
 
     def __iter__(self) -> Iterator[Message]:
         return iter(self._messages.get, None)

@@ -1,9 +1,8 @@
 """Between the recogniser's events and the subscribers: the style and the history."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable
 
 from parakeet_live.daemon.dictation.targets import Targets
-from parakeet_live.daemon.inference.backend import LiveHandle
 from parakeet_live.daemon.inference.styled import styled
 from parakeet_live.daemon.storage.history import History
 from parakeet_live.models.errors import UserError
@@ -27,17 +26,19 @@ class TextStage:
         if erase and self._history:
             self._history.erase()
 
-    async def read(self, handle: LiveHandle, on_heard: Callable[[Event], None]) -> AsyncIterator[Event]:
+    async def read(
+        self, events: AsyncIterable[Event], language: Callable[[], str | None], on_heard: Callable[[Event], None]
+    ) -> AsyncIterator[Event]:
         """Each event is in the history before it is given out."""
 
         async def heard() -> AsyncIterator[Event]:
-            async for event in handle:
+            async for event in events:
                 on_heard(event)
                 if isinstance(event, Partial):
                     self._store(History.add, "", "".join(token.text for token in event.tokens))
                 yield event
 
-        async for event in styled(heard(), self._targets, lambda: handle.language):
+        async for event in styled(heard(), self._targets, language):
             yield self._kept(event)
 
     def undo(self) -> list[Event]:

@@ -129,7 +129,7 @@ class Daemon:
                     self._dictations.discard()
                 elif verb == "hold" or verb == "release":
                     self._dictations.hold(verb == "hold")
-                else:
+                elif self._dictations.current or verb not in ("stop", "cancel"):  # no key ends captions
                     self._dictations.handle({"type": verb})
             except UserError as error:
                 self._dictations.report(*refusal(error))

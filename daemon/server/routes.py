@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import partial
 from typing import Any, get_args
 
 from starlette.applications import Starlette
@@ -45,6 +46,8 @@ def build_app(
             "streams": worker.count("stream") if worker else 0,
             "uploads": worker.count("upload") if worker else 0,
             "config_error": dictations.settings.error,
+            "asleep": state.get("asleep", False),
+            "captions": dictations.caption_broadcast.state.get("source"),
         }
 
     def command(verb: Verb) -> Callable[[Request], Awaitable[Response]]:
@@ -79,6 +82,7 @@ def build_app(
 
     routes: list[BaseRoute] = [
         WebSocketRoute("/v1/events", sockets.events),
+        WebSocketRoute("/v1/captions", partial(sockets.events, captions=True)),
         WebSocketRoute("/v1/stream", sockets.stream),
         Route("/v1/status", get_status),
         Route("/v1/last", get_last),

@@ -1,4 +1,4 @@
-"""The two websockets: /v1/events for the microphone, and /v1/stream for a client's own audio."""
+"""The websockets: /v1/events for the microphone, /v1/captions, and /v1/stream for a client's own audio."""
 
 import asyncio
 import time
@@ -10,6 +10,7 @@ from typing import Any
 from starlette.websockets import WebSocket, WebSocketDisconnect
 
 from parakeet_live.daemon.audio import PcmDecoder
+from parakeet_live.daemon.dictation.captions import Captions
 from parakeet_live.daemon.dictation.controller import Dictations, refusal
 from parakeet_live.daemon.dictation.dictation import Dictation
 from parakeet_live.daemon.inference.handle import JobHandle
@@ -39,21 +40,25 @@ from parakeet_live.streaming.text.phrases import listening_for
 
 NORMAL, GOING_AWAY, POLICY, INTERNAL = 1000, 1001, 1008, 1011
 WAITED_S = 0.002  # longer than a message takes that had already arrived
+UNWATCHED_S = 10.0  # before captions with no owner and no viewer end; a reload takes less
 PROGRESS_EVERY_S = 0.1
 PIECE_BYTES = 1 << 16  # a large message is decoded in pieces, so that it holds up nobody else
 
 
 class Subscriber:
-    """One client of /v1/events. Its messages wait in its own queue, so a stalled one delays nobody."""
+    """One client of /v1/events or /v1/captions. Its messages wait in its own queue, so a stalled one delays nobody."""
 
-    def __init__(self, socket: WebSocket, dictations: Dictations) -> None:
+    def __init__(self, socket: WebSocket, dictations: Dictations, captions: bool) -> None:
         self._socket, self._dictations = socket, dictations
+        self._broadcast = dictations.caption_broadcast if captions else dictations.broadcast
+        self.is_viewer = captions
+        self._handle = dictations.caption if captions else dictations.handle
         self._outbox: asyncio.Queue[str | tuple[int, str]] = asyncio.Queue()
         self._leaving = False
-        self._owned: Dictation | None = None
+        self._owned: dict[type, Dictation | Captions] = {}  # the latest of each
 
     async def serve(self) -> None:
-        unsubscribe = self._dictations.broadcast.subscribe(lambda _, text: self._post(text))
+        unsubscribe = self._broadcast.subscribe(lambda _, text: self._post(text))
         try:
             await race(self._write(), self._read())
         finally:
@@ -79,8 +84,8 @@ class Subscriber:
         asyncio.get_running_loop().call_soon(self._release)  # not in the middle of a broadcast
 
     def _release(self) -> None:
-        if self._owned:
-            self._owned.stop()
+        for owned in self._owned.values():
+            owned.stop()
 
     async def _write(self) -> None:
         while isinstance(item := await self._outbox.get(), str):
@@ -93,10 +98,13 @@ class Subscriber:
             try:
                 if received.get("text") is None:
                     raise UserError("this socket takes commands as text; audio goes to /v1/stream")
-                command, before = parse_command(received["text"]), self._dictations.current
-                dictation = None if self._leaving else self._dictations.handle(command)
-                if dictation and dictation is not before and dictation.owner:
-                    self._owned = dictation
+                command, dictations = parse_command(received["text"]), self._dictations
+                before = dictations.current, dictations.captions
+                if not self._leaving:
+                    self._handle(command)
+                for started in (dictations.current, dictations.captions):
+                    if started and started not in before and started.owner:
+                        self._owned[type(started)] = started
             except UserError as error:
                 self._post(encode(problem(*refusal(error)) if command else problem("error", "bad_message", error)))
             await asyncio.sleep(0)  # a flood of commands takes turns with everything else
@@ -192,12 +200,21 @@ class Sockets:
         self.subscribers: set[Subscriber] = set()
         self.senders: set[Sender] = set()
         self._emptied = asyncio.Event()
+        self._unwatched: asyncio.TimerHandle | None = None
 
-    async def events(self, socket: WebSocket) -> None:
+    async def events(self, socket: WebSocket, captions: bool = False) -> None:
         if len(self.subscribers) >= MAX_SUBSCRIBERS:
             message = f"{MAX_SUBSCRIBERS} subscribers are connected already, which is the limit"
             return await socket.send_denial_response(error_response(503, message, "busy"))
-        await self._serve(socket, Subscriber(socket, self._dictations), self.subscribers)
+        await self._serve(socket, Subscriber(socket, self._dictations, captions), self.subscribers)
+        if captions and (running := self._dictations.captions) and running.active and not running.owner:
+            if self._unwatched:
+                self._unwatched.cancel()
+            self._unwatched = asyncio.get_running_loop().call_later(UNWATCHED_S, self._stop_if_unwatched, running)
+
+    def _stop_if_unwatched(self, captions: Captions) -> None:
+        if not any(subscriber.is_viewer for subscriber in self.subscribers):
+            captions.stop()
 
     async def stream(self, socket: WebSocket) -> None:
         query, worker = socket.query_params, self._dictations.backend.local

@@ -10,6 +10,7 @@ from parakeet_live.daemon.terminal.lines import TOO_LATE, Lines
 METER_CELLS = 12
 METER_DBFS = (-66.0, -6.0)
 COLOURS = {"idle": "dim", "starting": "yellow", "listening": "green", "finishing": "yellow"}
+PAUSED = "the microphone is lent to a dictation"
 ERASE_RIGHT, ERASE_BELOW, UP = "\x1b[K", "\x1b[J", "\x1b[A"
 NO_WRAP, WRAP = "\x1b[?7l", "\x1b[?7h"
 
@@ -28,18 +29,13 @@ class LiveCaptions:
         self._dbfs, self._lag_s = METER_DBFS[0], 0.0
 
     def show(self, message: Message) -> None:
-        if not self._lines.follow(message):
-            self._finished.append(Text(f"! {TOO_LATE}", "yellow"))
-        if self._lines.ended and not self._lines.revisable:
-            self._scroll_all()
+        self._follow(message)
         if message["type"] == "state":
             self._state, self._device = message["state"], printable(message["device"] or "")
+            if message.get("paused"):
+                self._device = PAUSED
         elif message["type"] == "level":
             self._dbfs, self._lag_s = message["dbfs"], message["lag_s"]
-        elif message["type"] == "partial":
-            self._draft = printable(message["draft"])
-        elif message["type"] == "final":
-            self._draft = ""
         elif message["type"] == "warning" or message["type"] == "error":
             style = "red" if message["type"] == "error" else "yellow"
             self._finished.append(Text(f"! {printable(message['message'])}", style))
@@ -49,12 +45,7 @@ class LiveCaptions:
         self._scroll_full_lines()
         finished = [line for text in self._finished for line in self._wrap(text)]
         self._finished = []
-        live: list[Text] = []
-        if not closing:
-            committed = printable(self._lines.text).lstrip(" \n")
-            draft = self._draft.replace(" ", "\n", self._lines.ended) if committed else self._draft.lstrip(" ")
-            text = Text.assemble(committed, (draft, "dim"))
-            live = [*self._wrap(text), self._status()][-self._console.height :]
+        live = [] if closing else [*self._wrap(self._open_text()), self._status()][-self._console.height :]
         # A terminal narrows before it tells us, and a row that wrapped then would put the cursor's return out.
         redrawn = NO_WRAP + self._rows(live).removesuffix("\n") + WRAP
         self._console.file.write("\r" + self._rows(finished) + redrawn + ERASE_BELOW + "\r" + UP * (len(live) - 1))
@@ -64,6 +55,21 @@ class LiveCaptions:
         """Leaves the committed text, and neither draft nor status."""
         self._scroll_all()
         self.draw(closing=True)
+
+    def _follow(self, message: Message) -> None:
+        if not self._lines.follow(message):
+            self._finished.append(Text(f"! {TOO_LATE}", "yellow"))
+        if self._lines.ended and not self._lines.revisable:
+            self._scroll_all()
+        if message["type"] == "partial":
+            self._draft = printable(message["draft"])
+        elif message["type"] == "final":
+            self._draft = ""
+
+    def _open_text(self) -> Text:
+        committed = printable(self._lines.text).lstrip(" \n")
+        draft = self._draft.replace(" ", "\n", self._lines.ended) if committed else self._draft.lstrip(" ")
+        return Text.assemble(committed, (draft, "dim"))
 
     def _scroll_all(self) -> None:
         if rest := printable(self._lines.take()).strip(" \n"):

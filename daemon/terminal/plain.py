@@ -3,6 +3,7 @@
 import os
 import sys
 import time
+from io import FileIO
 from pathlib import Path
 
 from parakeet_live.daemon.printable import printable
@@ -54,15 +55,7 @@ class SavedCaptions:
     def __init__(self, path: Path) -> None:
         self._path, self._lines = path, Lines()
         self._written = b""  # of the lines that are still open to change
-        check_output(path)
-        try:
-            self._file = path.open("ab", buffering=0)
-            if path.is_file() and path.stat().st_size:
-                with path.open("rb") as earlier:
-                    earlier.seek(-1, os.SEEK_END)
-                    self._file.write(b"" if earlier.read() == b"\n" else b"\n")
-        except OSError as error:
-            raise self._unwritable(error) from None
+        self._file = open_to_append(path)
 
     def show(self, message: Message) -> None:
         lines = self._lines
@@ -71,7 +64,7 @@ class SavedCaptions:
         try:
             self._become((text + "\n" * bool(text and lines.ended)).encode())
         except OSError as error:
-            raise self._unwritable(error) from None
+            raise unwritable(self._path, error) from None
         if lines.ended and not lines.revisable:
             lines.take()
             self._written = b""
@@ -86,5 +79,20 @@ class SavedCaptions:
         while same < len(data):
             same += self._file.write(data[same:])
 
-    def _unwritable(self, error: OSError) -> UserError:
-        return UserError(f"cannot write {self._path}: {error.strerror}")
+
+def open_to_append(path: Path) -> FileIO:
+    """Unbuffered, and at the start of a line."""
+    check_output(path)
+    try:
+        file = path.open("ab", buffering=0)
+        if path.is_file() and path.stat().st_size:
+            with path.open("rb") as earlier:
+                earlier.seek(-1, os.SEEK_END)
+                file.write(b"" if earlier.read() == b"\n" else b"\n")
+    except OSError as error:
+        raise unwritable(path, error) from None
+    return file
+
+
+def unwritable(path: Path, error: OSError) -> UserError:
+    return UserError(f"cannot write {path}: {error.strerror}")

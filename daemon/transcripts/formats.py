@@ -4,6 +4,7 @@ import html
 import json
 from collections.abc import Callable
 from dataclasses import replace
+from pathlib import Path
 from typing import Any
 
 from parakeet_live.daemon.printable import one_line
@@ -72,6 +73,11 @@ FORMATS: dict[str, Callable[[Transcript, str], str]] = {
     "srt": lambda transcript, _: as_srt(transcript),
     "vtt": lambda transcript, _: as_vtt(transcript),
 }
+
+
+def format_for(output: Path | None, asked: str | None) -> str:
+    suffix = output.suffix[1:].lower() if output else ""
+    return asked or (suffix if suffix in FORMATS else "jsonl" if suffix == "json" else "txt")
 
 
 class Pieces:

@@ -159,7 +159,8 @@ Return the regions that they fill, or t if one is not as it was inserted."
     (let-alist event
       (let ((ours (and parakeet-live--buffer (equal .owner parakeet-live--owner))))
         (pcase .type
-          ("state" (parakeet-live--set-state .state .owner))
+          ;; Captions give way to a dictation.
+          ("state" (parakeet-live--set-state (if .verbatim "idle" .state) .owner))
           ((or "partial" "erase") (when ours (parakeet-live--write event)))
           ("final" (when ours (parakeet-live--end-utterance)))
           ((or "warning" "error")

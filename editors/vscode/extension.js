@@ -42,7 +42,7 @@ function activate(context) {
   }
 
   async function handle(event) {
-    if (event.type === "state") return setState(event);
+    if (event.type === "state") return setState(event.verbatim ? { state: "idle" } : event); // captions give way
     if (!writer) return;
     if (["error", "warning"].includes(event.type) && (mine || state === "idle")) warn(event.message);
     if (event.owner !== owner) return;

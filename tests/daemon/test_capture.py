@@ -27,6 +27,7 @@ class Script:
     """A source and a sink in one. Its steps are audio, an error, a function, "stop", "cancel" or "hang"."""
 
     live = speaking = True
+    may_be_silent = False
     late = None  # when the blocks that come now were captured, if that was earlier
 
     def __init__(self, *steps, rate=16_000, block=BLOCK):

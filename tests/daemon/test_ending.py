@@ -13,12 +13,13 @@ from parakeet_live.daemon.dictation import pacing
 from parakeet_live.daemon.dictation.controller import Dictations
 from parakeet_live.daemon.inference.worker import Worker
 from parakeet_live.daemon.storage import history
-from tests.daemon.tones import PROBE, ToneRecognizer, save, tones
+from tests.daemon.tones import PROBE, ToneRecognizer, said, save, tones
 
 
 class Rig:
-    def __init__(self, worker, path):
-        self.dictations = Dictations(worker, FileSource(str(path)), ConfigFiles(Config), asyncio.get_running_loop())
+    def __init__(self, worker, path, config):
+        files = ConfigFiles(lambda: config)
+        self.dictations = Dictations(worker, FileSource(str(path)), files, asyncio.get_running_loop())
         self.seen = []
         self.dictations.broadcast.subscribe(lambda message, _: self.seen.append(message))
 
@@ -37,13 +38,15 @@ class Rig:
 def play(tmp_path, monkeypatch):
     monkeypatch.setenv("PARAKEET_LIVE_HOME", str(tmp_path))
 
-    def play(samples, script, recognizer=None):
+    def play(samples, script, recognizer=None, **settings):
         async def run():
             worker = Worker.start(lambda: recognizer or ToneRecognizer()).result()
-            rig = Rig(worker, save(tmp_path / "input.wav", samples))
+            rig = Rig(worker, save(tmp_path / "input.wav", samples), Config(**settings))
             await script(rig)
             if rig.dictations.current:
                 await rig.dictations.current.task
+            if rig.dictations.captions:
+                await rig.dictations.captions.ended
             return rig
 
         return asyncio.run(asyncio.wait_for(run(), 120))
@@ -114,3 +117,26 @@ def test_a_backlog_that_closes_the_microphone_has_its_own_code(play, monkeypatch
         rig.send("start", verbatim=True)
 
     assert play(tones(400, each_s=30), script).codes == ["backlog_limit"]
+
+
+def test_hands_free_silence_gives_sleep_and_no_limit_ends_it(play, monkeypatch):
+    monkeypatch.setattr(pacing, "SILENCE_S", 1.0)
+
+    async def script(rig):
+        rig.send("start")
+
+    rig = play(said("Thanks | | Tuesday | wake up | Send"), script, hands_free=True, time_limit_s=1)
+    assert [state.get("asleep") for state in rig.seen if state.get("state") == "listening"] == [None, True, None]
+    assert " ".join(rig.texts).split() == ["Thanks", "Send"] and not rig.codes
+
+
+def test_start_wakes_a_sleeping_dictation(play):
+    async def script(rig):
+        rig.send("start")
+        await rig.until(lambda message: message.get("asleep"))
+        rig.send("start")
+        rig.dictations.hold(True)
+        await rig.until(lambda message: message.get("text"))
+        rig.send("stop")
+
+    assert "".join(play(said("go to sleep" + " |" * 100), script).texts) == "Go to sleep"

@@ -34,6 +34,7 @@ FIELDS = [
     "held",
     "owner",
     "verbatim",
+    "source",
     "style",
     "before",
     "after",

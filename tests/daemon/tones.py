@@ -24,6 +24,7 @@ FAULT, SLOW, MUMBLE, PROBE = 3000, 2500, 3100, 3200
 PAUSE_S = 0.6
 WORDS = "Send twenty five dollars on Tuesday no wait Wednesday scratch that Thanks um".split()  # noqa: SIM905
 PITCHES = dict(zip(WORDS, [*range(3300, 4000, 100), *range(7100, 7700, 100)], strict=True))
+PITCHES |= {"go": 200, "to": 2600, "sleep": 2700, "wake": 2800, "up": 2900, "stop": 7700, "listening": 7800}
 
 
 def tones(*pitches, each_s=0.3, gap_s=0.15, rate=RATE):
@@ -35,7 +36,7 @@ def tones(*pitches, each_s=0.3, gap_s=0.15, rate=RATE):
 
 
 def said(text):
-    """Tones that are heard as these of WORDS, with a pause at each |."""
+    """Tones that are heard as these of PITCHES, with a pause at each |."""
     return tones(*(0 if word == "|" else PITCHES[word] for word in text.split()), each_s=0.1)
 
 
@@ -99,7 +100,7 @@ class ToneJob:
         self.slow |= pitch == SLOW
         start, end = self.sounded_at - (len(samples) - np.flatnonzero(np.abs(samples) > 0.05)[[0, -1]]) / RATE
         spelled = [phrase for phrase in self.options.vocabulary if phrase.startswith(str(pitch))]
-        spelled += [word for word in WORDS if PITCHES[word] == pitch]
+        spelled += [word for word in PITCHES if PITCHES[word] == pitch]
         if pitch == PROBE:
             options = self.options
             spelled = [f"{self.held}/{self.hurried}/{options.decoder}/{options.speech_threshold}/{options.end_pause_s}"]

@@ -125,6 +125,7 @@ ENGLISH = Lexicon(
         **named("scratch back, scratch backed, scratched back, scratched backed", Name("", 1, misheard=True)),
     },
     keys=named("press enter, press return", Name("\n")) | {"send it": Name("\n", 1)},
+    orders={"go to sleep": "sleep", "wake up": "wake", "wake up wake up": "wake", "stop listening": "stop"},
     replacements={
         "and slash or": "and/or",
         "dot pie": "{join}.py",

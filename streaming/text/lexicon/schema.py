@@ -7,6 +7,7 @@ from typing import Literal, TypeVar
 T = TypeVar("T")
 Words = frozenset[str]
 Case = Literal["camel", "pascal", "snake", "kebab", "constant", "upper", "capital"]
+Order = Literal["sleep", "wake", "stop"]
 Cue = Literal["strong", "weak", "faint"]
 
 FILLERS_EVERYWHERE = frozenset(("uh", "uhh", "uhm", "umm", "hmm", "hmmm"))  # "um", "er" and "eh" are words somewhere
@@ -38,6 +39,7 @@ class Lexicon:
     cases: Mapping[str, Case] = field(default_factory=dict)
     undo: Mapping[str, Name] = field(default_factory=dict)  # one with any doubt needs a pause on both sides
     keys: Mapping[str, Name] = field(default_factory=dict)  # one with any doubt must be a phrase by itself
+    orders: Mapping[str, Order] = field(default_factory=dict)  # to the microphone; the English ones always work too
     replacements: Mapping[str, str] = field(default_factory=dict)
     alphabet: Mapping[str, str] = field(default_factory=dict)
     digits: Mapping[str, str] = field(default_factory=dict)

@@ -48,7 +48,7 @@ end
 local function handle(message)
   local event = vim.json.decode(message)
   if event.type == "state" then
-    set_state(event)
+    set_state(event.verbatim and { state = "idle" } or event) -- captions give way to a dictation
   elseif not writer then
     return
   elseif event.type == "error" or event.type == "warning" then
