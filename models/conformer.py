@@ -11,7 +11,7 @@ from collections.abc import Callable
 import mlx.core as mx
 import numpy as np
 
-from parakeet_live.models.layers import NORM_EPSILON, Layer, Layers, Stage, relu
+from parakeet_live.models.layers import NORM_EPSILON, Layer, Layers, Linear, Stage, relu
 from parakeet_live.models.spec import Floats, Spec
 
 
@@ -41,7 +41,7 @@ def subsampling(spec: Spec, make: Layers) -> Stage:
             x = step(x)
         return (project(mx.flatten(x.squeeze(0).transpose(0, 2, 1), 1)),)
 
-    return Stage(run, [make.example(40, spec.mels)])
+    return Stage(make.compiled(run), [make.example(40, spec.mels)])
 
 
 def attention(spec: Spec, make: Layers) -> Stage:
@@ -126,7 +126,7 @@ def _feed_forward(make: Layers, block: str, number: int) -> Layer:
     norm = make.norm(f"{block}.norm_feed_forward{number}")
     widen = make.linear(f"{block}.feed_forward{number}.linear1")
     narrow = make.linear(f"{block}.feed_forward{number}.linear2", gain=0.5)
-    return lambda x: x + narrow(make.silu(widen(norm(x))))
+    return make.compiled(lambda x: x + narrow(make.silu(widen(norm(x)))))
 
 
 def _before_attention(spec: Spec, make: Layers, block: str) -> Callable[[mx.array], tuple[mx.array, ...]]:
@@ -138,34 +138,33 @@ def attention_inputs(spec: Spec, make: Layers, block: str) -> Callable[[mx.array
     """The residual (T, D) -> itself, then queries, keys and values"""
     scale = (spec.width // spec.heads) ** -0.5
     norm = make.norm(f"{block}.norm_self_att")
-    query = make.linear(f"{block}.self_attn.linear_q", gain=scale)
-    key, value = (make.linear(f"{block}.self_attn.linear_{name}") for name in "kv")
+    project = make.linears(*(Linear(f"{block}.self_attn.linear_{name}", scale if name == "q" else 1) for name in "qkv"))
     u, v = (make.constant(make.weights[f"{block}.self_attn.pos_bias_{name}"].flatten() * scale) for name in "uv")
 
     def run(x: mx.array) -> tuple[mx.array, ...]:
-        normed = norm(x)
-        q = query(normed)
-        return x, q + u, q + v, key(normed), value(normed), *[q] * bool(spec.global_tokens)
+        query, keys, values = project(norm(x))
+        return x, query + u, query + v, keys, values, *[query] * bool(spec.global_tokens)
 
     return run
 
 
 def _after_attention(spec: Spec, make: Layers, block: str) -> Callable[..., tuple[mx.array, mx.array]]:
     mix, norm = make.linear(f"{block}.self_attn.linear_out"), make.norm(f"{block}.norm_conv")
-    signal = make.linear(f"{block}.conv.pointwise_conv1", rows=slice(spec.width))
-    gate = make.linear(f"{block}.conv.pointwise_conv1", rows=slice(spec.width, None))
+    halves = slice(spec.width), slice(spec.width, None)
+    widen = make.linears(*(Linear(f"{block}.conv.pointwise_conv1", rows=rows) for rows in halves))
     depthwise, project = _depthwise(spec, make, f"{block}.conv"), make.linear(f"{block}.conv.pointwise_conv2")
     feed, norm_out = _feed_forward(make, block, 2), make.norm(f"{block}.norm_out")
 
-    def run(
-        x: mx.array, attended: mx.array, context: mx.array, spread: mx.array, pick: mx.array
-    ) -> tuple[mx.array, mx.array]:
+    @make.compiled
+    def finish(x: mx.array, signal: mx.array, gate: mx.array, *layout: mx.array) -> tuple[mx.array, mx.array]:
         """`spread` lays each stream's rows between their `context` rows; `pick` takes the real outputs back."""
-        x = x + mix(attended)
-        normed = norm(x)
-        gated = signal(normed) * make.sigmoid(gate(normed))
+        gated, (context, spread, pick) = signal * make.sigmoid(gate), layout
         convolved = mx.take(depthwise(mx.take(mx.concatenate([gated, context]), spread, 0)), pick, 0)
         return norm_out(feed(x + project(make.silu(convolved)))), gated
+
+    def run(x: mx.array, attended: mx.array, *layout: mx.array) -> tuple[mx.array, mx.array]:
+        x = x + mix(attended)
+        return finish(x, *widen(norm(x)), *layout)
 
     return run
 

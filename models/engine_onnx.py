@@ -1,6 +1,5 @@
 """Runs converted stages in ONNX Runtime, where MLX has no GPU: its own CPU products are a hundred times slower."""
 
-import json
 import os
 from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
@@ -14,30 +13,24 @@ import psutil
 from numpy.typing import NDArray
 from onnxruntime.capi.onnxruntime_pybind11_state import InvalidArgument, InvalidGraph, InvalidProtobuf
 
-from parakeet_live.models.errors import UserError
+from parakeet_live.models import conversions
 from parakeet_live.models.network import Network
 from parakeet_live.models.spec import Floats, Spec
 
 MAX_THREADS = 4  # a pass is too small to keep more busy
 MAX_WORKERS = 8
 SMALL = ("predict", "joint", "project", "prompt")  # stages that end before a second thread would wake
-# What a file that is missing, or was read and makes no sense, raises.
-DAMAGE = (FileNotFoundError, EOFError, KeyError, TypeError, ValueError, InvalidArgument, InvalidGraph, InvalidProtobuf)
+DAMAGE = (*conversions.DAMAGE, InvalidArgument, InvalidGraph, InvalidProtobuf)
 
 
 def open_converted(folder: Path, batch: bool) -> Network | None:
     """None if it is missing or damaged. Any other failure, such as a lack of memory, is no reason to convert again."""
     try:
-        index = json.loads((folder / "index.json").read_bytes())
-        if any((folder / name).stat().st_size != size for name, size in index["sizes"].items()):
-            return None
-        return Network(Spec(**index["spec"]), OnnxEngine(folder, batch))
-    except (*DAMAGE, NotADirectoryError):
+        return Network(Spec(**conversions.read_index(folder)["spec"]), OnnxEngine(folder, batch))
+    except DAMAGE:
         return None
     except Exception as error:  # ONNX Runtime's errors have no narrower base class
-        cause = " ".join(str(error).split())[:300] or type(error).__name__
-        advice = "if the files are at fault, `parakeet-live models fetch` makes them again"
-        raise UserError(f"cannot open the converted model in {folder}: {cause}; {advice}") from None
+        raise conversions.cannot_open(folder, error) from None
 
 
 @cache

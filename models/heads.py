@@ -49,12 +49,10 @@ def joint(spec: Spec, make: Layers) -> Stage:
 
 def _lstm_cell(make: Layers, layer: int) -> Callable[[mx.array, mx.array, mx.array], tuple[mx.array, mx.array]]:
     weight = make.side_by_side(f"{LSTM}.weight_ih_l{layer}", f"{LSTM}.weight_hh_l{layer}")
-    bias, size = make.weights[f"{LSTM}.bias_l{layer}"], len(weight) // 4
-    gates = [make.affine(weight[row : row + size], bias[row : row + size]) for row in range(0, len(weight), size)]
+    gates = make.affines(weight, make.weights[f"{LSTM}.bias_l{layer}"], 4)
 
     def step(x: mx.array, hidden: mx.array, cell: mx.array) -> tuple[mx.array, mx.array]:
-        both = mx.concatenate([x, hidden], 1)
-        admit, keep, candidate, show = (gate(both) for gate in gates)
+        admit, keep, candidate, show = gates(mx.concatenate([x, hidden], 1))
         cell = mx.sigmoid(keep) * cell + mx.sigmoid(admit) * mx.tanh(candidate)
         return mx.sigmoid(show) * mx.tanh(cell), cell
 

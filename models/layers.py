@@ -1,11 +1,12 @@
 """The building blocks, in MLX. Each binds its weights once and returns a pure function.
 
 Everything here must trace with free lengths, for `mx.compile(shapeless=True)` and for the ONNX lowering alike. That
-rules out slicing, `split` and `reshape`: a product whose result would be split is done as separate products.
+rules out slicing, `split` and `reshape`: a product whose result would be split is asked for as several products.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
+from typing import Any, NamedTuple, TypeVar
 
 import mlx.core as mx
 import numpy as np
@@ -14,8 +15,18 @@ from numpy.typing import ArrayLike
 from parakeet_live.models.spec import Floats
 
 Layer = Callable[[mx.array], mx.array]
+Several = Callable[[mx.array], Sequence[mx.array]]
+Function = TypeVar("Function", bound=Callable[..., Any])
 
 NORM_EPSILON = 1e-5
+
+
+class Linear(NamedTuple):
+    """The arguments of `Layers.linear`."""
+
+    name: str
+    gain: float = 1.0
+    rows: slice = slice(None)
 
 
 @dataclass(frozen=True)
@@ -32,7 +43,7 @@ def relu(x: mx.array) -> mx.array:
 
 @dataclass(frozen=True)
 class Layers:
-    """Makes layers from a checkpoint's weights, in one floating-point type. Training has its own kinds."""
+    """Makes layers from a checkpoint's weights, in one floating-point type. Training and a GPU have other kinds."""
 
     weights: Mapping[str, Floats]
     dtype: mx.Dtype
@@ -56,6 +67,21 @@ class Layers:
         """A linear layer or a pointwise convolution, or some of its output rows."""
         bias = self.weights.get(f"{name}.bias")
         return self.affine(self.weights[f"{name}.weight"][rows] * gain, None if bias is None else bias[rows] * gain)
+
+    def linears(self, *parts: Linear) -> Several:
+        """Layers of one size that take the same input."""
+        layers = [self.linear(name, gain=gain, rows=rows) for name, gain, rows in parts]
+        return lambda x: [layer(x) for layer in layers]
+
+    def affines(self, weight: Floats, bias: Floats, parts: int) -> Several:
+        """A layer whose output is split into equal parts."""
+        size = len(weight) // parts
+        layers = [self.affine(weight[row : row + size], bias[row : row + size]) for row in range(0, len(weight), size)]
+        return lambda x: [layer(x) for layer in layers]
+
+    def compiled(self, function: Function) -> Function:
+        """Marks a piece of a stage that is worth compiling. It may not use `linears` or `affines`."""
+        return function
 
     def norm(self, name: str) -> Layer:
         gain, offset = (self.constant(self.weights[f"{name}.{part}"]) for part in ("weight", "bias"))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Generator, Sequence
 from dataclasses import dataclass
 from functools import cache, partial
 from itertools import accumulate
-from typing import TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -13,11 +13,15 @@ from parakeet_live.models.cache import EncoderCache
 from parakeet_live.models.engine import Array, Engine
 from parakeet_live.models.spec import Floats, Spec
 
+if TYPE_CHECKING:
+    from parakeet_live.models.greedy import Greedy
+
 T = TypeVar("T")
 Steps = Generator[None, None, T]  # work that can be put aside between its steps
 View = tuple[slice, list[Array]]  # rows of a position table; which of them for each score, and the masks
 
 SUBSAMPLING_TILE = 48  # frames at a time, so that the wide first convolution stays in the processor's cache
+GPU_SUBSAMPLING_TILE = 512  # a whole segment of a file
 
 
 def complete(steps: Steps[T]) -> T:
@@ -40,19 +44,40 @@ class EncoderInput:
     primer: EncoderCache | None = None  # in place of `cache`: only read, and only by attention
 
 
+class Row(NamedTuple):
+    """The same row of each of some arrays. A predictor's state is its output, then its LSTM's states."""
+
+    arrays: Sequence[Array]
+    number: int
+
+
+class Gpu(NamedTuple):
+    """What an engine has besides if its work is queued, so that each call is dear and each wait dearer."""
+
+    catch_up: Callable[[], None]  # waits if more than a live pass or so may be in the queue
+    greedy: "Greedy | None"  # for a transducer
+
+
 @dataclass(frozen=True)
 class Network:
     spec: Spec
     engine: Engine
+    gpu: Gpu | None = None
+
+    @property
+    def greedy(self) -> "Greedy":
+        assert self.gpu and self.gpu.greedy, "only a transducer on a GPU has this"
+        return self.gpu.greedy
 
     def subsample(self, features: Floats, first: int = 0, end: int | None = None) -> Array:
         """(mel frames, mels) -> encoder frames `first` to `end` of them. `features` begins on a frame's boundary."""
-        spec, tiles = self.spec, []
+        spec, size, tiles = self.spec, GPU_SUBSAMPLING_TILE if self.gpu else SUBSAMPLING_TILE, []
         end = spec.frames_in(len(features)) if end is None else end
-        for start in range(first, end, SUBSAMPLING_TILE):
-            stop, lead = min(start + SUBSAMPLING_TILE, end), max(start - spec.subsampling_lead, 0)
+        for start in range(first, end, size):
+            stop, lead = min(start + size, end), max(start - spec.subsampling_lead, 0)
             tile = features[lead * spec.subsampling : stop * spec.subsampling]
             tiles.append(self.engine.run("subsample", self.engine.array(tile))[0][start - lead : stop - lead])
+            self.engine.start(tiles[-1])  # or a whole batch's wide first convolutions would be in memory at once
         return self.engine.join(tiles)
 
     def encoding(self, inputs: Sequence[EncoderInput]) -> Steps[list[Array]]:
@@ -63,14 +88,17 @@ class Network:
         order = [engine.array(indices) for indices in geometry.convolution_order(spec, counts)]
         views = [cache(partial(self._view, item)) for item in inputs]
         silence, zero = engine.zeros(spec.conv_left, spec.width), engine.zeros(1, spec.width)
+        cached = any(item.cache for item in inputs)
+        context = engine.zeros(spec.conv_left * len(inputs) + 1, spec.width)
         x, *projected = engine.run("rows0", engine.join([item.frames for item in inputs]))
         for layer in range(spec.layers):
             attended = [
                 self._attend(layer, item, view, [rows[place] for rows in projected])
                 for item, view, place in zip(inputs, views, places, strict=True)
             ]
-            before = [item.cache.conv_context(layer) if item.cache else silence for item in inputs]
-            context = engine.join([*before, zero])
+            if cached:
+                before = [item.cache.conv_context(layer) if item.cache else silence for item in inputs]
+                context = engine.join([*before, zero])
             x, gated, *projected = engine.run(f"rows{layer + 1}", x, engine.join(attended), context, *order)
             for item, place in zip(inputs, places, strict=True):
                 if item.cache:
@@ -91,19 +119,27 @@ class Network:
     def ctc_logits(self, frames: Array) -> Floats:
         return self.engine.fetch(self.engine.run("ctc", frames)[0])
 
-    def predict(self, tokens: Sequence[int], states: Sequence[Sequence[Array] | None]) -> list[list[Array]]:
-        """Feeds each token to the predictor. A state is its output, then its LSTM's rows; None is the start."""
-        engine = self.engine
+    def predict(self, tokens: Sequence[int], states: Sequence[Row | None]) -> list[Row]:
+        """Feeds each token to the predictor, and returns its new states. None is the state at the start."""
+        engine, count = self.engine, 1 + 2 * self.spec.predictor_layers
         embedded = engine.tables["embedding"][engine.array(np.array(tokens))]
-        start = [engine.zeros(1, embedded.shape[1])] * (2 * self.spec.predictor_layers)
-        columns = zip(*(state[1:] if state else start for state in states), strict=True)
-        outputs = engine.run("predict", embedded, *map(engine.join, columns))
-        return [[output[i : i + 1] for output in outputs] for i in range(len(tokens))]
+        start = Row([engine.zeros(1, embedded.shape[1])] * count, 0)
+        outputs = engine.run("predict", embedded, *self.gather([state or start for state in states], range(1, count)))
+        return [Row(outputs, number) for number in range(len(tokens))]
 
-    def joint(self, frames: Sequence[Array], states: Sequence[Sequence[Array]]) -> Floats:
-        """Logits for each pair of a projected frame (1, P) and a predictor state."""
-        engine = self.engine
-        return engine.fetch(engine.run("joint", engine.join(frames), engine.join([state[0] for state in states]))[0])
+    def joint(self, frames: Sequence[Row], states: Sequence[Row]) -> Array:
+        """Logits for each pair of a projected frame and a predictor's state."""
+        return self.engine.run("joint", *self.gather(frames, [0]), *self.gather(states, [0]))[0]
+
+    def gather(self, rows: Sequence[Row], which: Sequence[int]) -> list[Array]:
+        """Stacks the rows of some of their arrays. A GPU copies each part by itself, so it joins whole arrays."""
+        join = self.engine.join
+        if not self.gpu:
+            return [join([arrays[index][number : number + 1] for arrays, number in rows]) for index in which]
+        sources = {id(row.arrays): row.arrays for row in rows}
+        starts = dict(zip(sources, accumulate((len(each[0]) for each in sources.values()), initial=0), strict=False))
+        order = self.engine.array(np.array([starts[id(arrays)] + number for arrays, number in rows]))
+        return [join([arrays[index] for arrays in sources.values()])[order] for index in which]
 
     def _view(self, item: EncoderInput, past: int) -> View:
         count = len(item.frames)

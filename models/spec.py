@@ -1,8 +1,9 @@
 """What the rest of the program knows about a model, whichever layout it was stored in."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from functools import cached_property
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -51,6 +52,13 @@ class Spec:
     def blank(self) -> int:
         return len(self.pieces)
 
+    @cached_property
+    def cases(self) -> NDArray[np.int32]:
+        """A number for each token and for blank, which those that differ in case alone share."""
+        first: dict[str, int] = {}
+        numbers = [first.setdefault(piece.lower(), token) for token, piece in enumerate(self.pieces)]
+        return np.array([*numbers, self.blank], np.int32)
+
     @property
     def frame_samples(self) -> int:
         """The audio behind one encoder frame."""
@@ -86,6 +94,21 @@ class Spec:
         return indices[0]
 
 
+class Quantisation(NamedTuple):
+    """As MLX names them."""
+
+    mode: str
+    bits: int
+    group_size: int
+
+
+class Packed(NamedTuple):
+    """A matrix that was stored quantised."""
+
+    quantisation: Quantisation
+    load: Callable[[], Sequence[NDArray[Any]]]  # its levels, its scales and, in affine mode, its offsets
+
+
 @dataclass(frozen=True)
 class Checkpoint:
     """Weights have NeMo's names and PyTorch's axis order, and are read from disk as float32 when asked for.
@@ -96,3 +119,4 @@ class Checkpoint:
 
     spec: Spec
     weights: Mapping[str, Floats]
+    packed: Mapping[str, Packed]  # `weights` has these too, expanded

@@ -105,6 +105,12 @@ class Policy:
     shortest_segment_s: float = 10
     longest_segment_s: float = 30
     batch_s: float = 12  # short clips are gathered up to this, which keeps the matrix products busy
+    gpu_batch_s: float = 192  # a GPU searches a whole batch in the time of its longest segment
+
+    # The steps that a GPU takes by itself: so many for each frame, and some to spare. With too few it waits again.
+    tdt_steps: float = 0.7
+    rnnt_steps: float = 1.7
+    spare_steps: int = 5
 
     # The search, in log probability.
     margin: float = 7.0  # a choice or a hypothesis this far below the best is not followed

@@ -2,8 +2,6 @@
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 
-import numpy as np
-
 from parakeet_live.models.checkpoints import DEFAULT_MODEL
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.languages import base
@@ -16,8 +14,8 @@ from parakeet_live.streaming.offline import files
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.resources import Primers, Resources
 from parakeet_live.streaming.search import scripts
-from parakeet_live.streaming.search.decoding import greedy_ids
 from parakeet_live.streaming.search.tasks import caught, run_together
+from parakeet_live.streaming.warm_up import warm_up
 
 DEFAULTS = Options()
 
@@ -30,10 +28,8 @@ class Recognizer:
         self.cased = self._resources.cased
         self._resources.primer(None)  # both are kept, so that the first words do not wait for them
         Detector()
-        if self.engine_name == "mlx":  # it compiles each stage at its first use; ONNX Runtime has done so already
-            features = np.zeros((2 * self.spec.subsampling, self.spec.mels), np.float32)
-            for ctc in {False, self.spec.ctc}:
-                greedy_ids(network, features, ctc)
+        if network.gpu:
+            warm_up(self._resources)
 
     def check(self, options: Options) -> None:
         """Raises UserError if this model cannot honour the options."""

@@ -1,6 +1,5 @@
 """What every job on one model shares: decoders, primers and token texts, each made once."""
 
-from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import lru_cache
@@ -38,10 +37,6 @@ class Resources:
         self.primed_from = spec.layers * 2 // 3
         # A cache-aware model needs time after the last word to write it. The others fall silent on added zeros.
         self.closing_silence = np.zeros(RATE // 2 * self.cache_aware, np.float32)
-        cases: dict[str, list[int]] = defaultdict(list)
-        for token, text in enumerate(self.texts):
-            cases[text.lower()].append(token)
-        self._cases = [cases[text.lower()] for text in self.texts]
         self._primer = lru_cache(4)(self._encode_primer)
         self._vocabulary = lru_cache(4)(self._make_vocabulary)
         self._barred = lru_cache(4)(lambda language: scripts.other_scripts(language, self.texts))
@@ -54,7 +49,6 @@ class Resources:
             replace(options, beam=1, length_penalty=0.0) if live else options,
             self._vocabulary(*phrases, options.language) if any(phrases) else None,
             self._barred(options.language) if options.language else None,
-            self._cases,
         )
 
     def primer(self, language: str | None) -> EncoderCache | None:

@@ -17,6 +17,7 @@ settings.load_profile("seeded")
 
 # Exact comparisons need float32, and products that do not depend on the batch. Daemons that tests start use the GPU.
 mx.set_default_device(mx.cpu)
+mx.disable_compile()  # on a CPU each kernel takes a run of the C++ compiler; one test turns it on
 
 SPEECH = Path(__file__).parent / "speech"
 

@@ -19,6 +19,7 @@ from parakeet_live.daemon.evaluation.latency import delays
 from parakeet_live.daemon.inference.handle import REST_S
 from parakeet_live.daemon.protocol import to_message
 from parakeet_live.models.errors import UserError
+from parakeet_live.models.loading import has_gpu
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.job import Job
 
@@ -27,6 +28,7 @@ BLOCK = RATE // 50
 LONGEST_S = 120
 SILENCE_S = 4
 FILE_S = 120  # the recording is repeated up to this, to time `transcribe`
+GPU_FILE_S = 600  # or its batches would not reach their full size
 
 
 def add_arguments(parser: argparse.ArgumentParser, name: str) -> None:
@@ -52,7 +54,8 @@ def run(arguments: argparse.Namespace) -> int:
     if recognizer.engine_name == "onnx":  # as `transcribe` would load it
         del job, recognizer
         recognizer = load(config.model, config.engine, batch=True)
-    repeats, began = max(FILE_S * RATE // len(speech), 1), time.perf_counter()
+    file_s = GPU_FILE_S if recognizer.engine_name == "mlx" and has_gpu() else FILE_S
+    repeats, began = max(file_s * RATE // len(speech), 1), time.perf_counter()
     list(recognizer.transcribe([[speech] * repeats], options))
     speed = repeats * len(speech) / RATE / (time.perf_counter() - began)
     shown_s, committed_s = median(measured.shown), median(measured.committed)
@@ -77,12 +80,16 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _memory(process: psutil.Process, engine: str) -> int:
-    """On macOS the resident size can leave out Metal's buffers, which the footprint counts."""
-    if psutil.MACOS and engine == "mlx":
+    """The resident size leaves out a graphics card's memory, and can leave out Metal's, which the footprint counts."""
+    if engine != "mlx" or not has_gpu():
+        return int(process.memory_info().rss)
+    if psutil.MACOS:
         usage = (ctypes.c_uint64 * 12)()  # struct rusage_info_v0
         if ctypes.CDLL(None).proc_pid_rusage(process.pid, 0, usage) == 0:
             return int(usage[9])  # ri_phys_footprint
-    return int(process.memory_info().rss)
+    import mlx.core as mx
+
+    return int(process.memory_info().rss) + mx.get_active_memory() + mx.get_cache_memory()
 
 
 def _read(path: Path) -> Floats:

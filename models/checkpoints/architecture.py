@@ -54,7 +54,8 @@ def assemble(model: str, stored: dict[str, Tensor], behaviour: dict[str, Any]) -
     _check_settings(spec)
     expected = _subsampling_shapes(spec, tensors) | _block_shapes(spec, tensors) | _head_shapes(spec, tensors)
     _check_shapes(tensors, expected)
-    return Checkpoint(spec, Weights(model, tensors))
+    packed = {name: tensor.packed for name, tensor in tensors.items() if tensor.packed}
+    return Checkpoint(spec, Weights(model, tensors), packed)
 
 
 def _with_fixed_names(stored: dict[str, Tensor]) -> dict[str, Tensor]:

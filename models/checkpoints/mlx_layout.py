@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from parakeet_live.models.checkpoints.architecture import LSTM, rename
 from parakeet_live.models.checkpoints.tensors import Tensor
 from parakeet_live.models.errors import UserError
+from parakeet_live.models.spec import Packed, Quantisation
 
 NAMES = {
     rf"^{LSTM}\.(\d+)\.Wx$": rf"{LSTM}.weight_ih_l\1",
@@ -79,12 +80,14 @@ def _dequantised(module: str, parts: list[Tensor], settings: dict[str, Any]) -> 
     if [part.shape for part in parts] != expected:
         raise UserError(f"{module} is not quantised to {bits} bits in groups of {group_size}, as the config states")
 
+    def stored() -> list[NDArray[Any]]:
+        return [x.astype("f4") if x.dtype.kind == "f" else x for x in (part.load() for part in parts)]
+
     def load() -> NDArray[Any]:
         import mlx.core as mx
 
-        arrays = (part.load() for part in parts)
-        packed, scales, *offsets = (mx.array(x.astype("f4") if x.dtype.kind == "f" else x) for x in arrays)
+        packed, scales, *offsets = map(mx.array, stored())
         weight = mx.dequantize(packed, scales, offsets[0] if offsets else None, group_size, bits, mode)
         return np.array(weight.astype(mx.float32))
 
-    return Tensor((rows, groups * group_size), load)
+    return Tensor((rows, groups * group_size), load, Packed(Quantisation(mode, bits, group_size), stored))

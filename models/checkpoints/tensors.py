@@ -12,7 +12,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from parakeet_live.models.errors import UserError
-from parakeet_live.models.spec import Floats
+from parakeet_live.models.spec import Floats, Packed
 
 MAX_INDEX_BYTES = 16 * 2**20  # a config, a tokenizer or a list of tensors; real ones are under 2 MB
 
@@ -33,6 +33,7 @@ DTYPES = {
 class Tensor:
     shape: tuple[int, ...]
     load: Callable[[], NDArray[Any]]
+    packed: Packed | None = None
 
     def transposed(self, *axes: int) -> "Tensor":
         return Tensor(tuple(self.shape[axis] for axis in axes), lambda: self.load().transpose(axes))

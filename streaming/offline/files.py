@@ -1,8 +1,6 @@
 """Whole recordings: each segment is decoded at once, with all of its context."""
 
-from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, count
 
@@ -12,10 +10,12 @@ from parakeet_live.models.network import Steps, complete
 from parakeet_live.models.spec import RATE, Floats
 from parakeet_live.streaming.audio.buffer import SampleBuffer
 from parakeet_live.streaming.audio.features import whole_mel
+from parakeet_live.streaming.audio.timeline import Timeline
 from parakeet_live.streaming.events import Event, Final, Notice
 from parakeet_live.streaming.hypothesis.recent import Hypothesis
 from parakeet_live.streaming.hypothesis.retry import decode_whole
 from parakeet_live.streaming.job import WINDOWS_PER_STEP, Job
+from parakeet_live.streaming.offline.overlap import in_parallel, interleaved
 from parakeet_live.streaming.offline.segments import Segment, Segmenter
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.policy import POLICY
@@ -26,11 +26,17 @@ from parakeet_live.streaming.words import final, timed
 Source = Iterable[Floats | int]  # blocks of samples; a number stands for that many of silence, and costs no time
 Result = Final | Notice
 Batch = list[Segment | None]  # None stands for the end of a recording
+Decoded = list[list[Result] | None]  # for each member of a batch
 
 
 def decode_segment(resources: Resources, options: Options, segment: Segment) -> Task[list[Result]]:
-    spec, timeline, decoder = resources.network.spec, segment.timeline, resources.decoder(options, live=False)
-    mel = whole_mel(spec, np.concatenate([segment.samples, resources.closing_silence]))
+    """Makes the features at once, on any thread. The task that it returns needs the network."""
+    mel = whole_mel(resources.network.spec, np.concatenate([segment.samples, resources.closing_silence]))
+    return _decode_mel(resources, options, mel, segment.timeline)
+
+
+def _decode_mel(resources: Resources, options: Options, mel: Floats, timeline: Timeline) -> Task[list[Result]]:
+    spec, decoder = resources.network.spec, resources.decoder(options, live=False)
     hypothesis, frames, step = Hypothesis(resources, decoder, timeline), spec.frames_in(len(mel)), spec.subsampling
     hypothesis.update((yield from decode_whole(resources, decoder, mel)), [])
     lost = yield from hypothesis.retry(lambda first, last: mel[first * step : last * step], 0, frames, paused=True)
@@ -65,6 +71,8 @@ class FileJob(Job):
     def step(self) -> Task[list[Event]]:
         yield from ()  # it drives the network by itself, to be able to stop between layers
         if self._work:
+            if gpu := self._network.gpu:  # or a live pass would queue behind the whole segment
+                gpu.catch_up()
             try:
                 next(self._work)
             except StopIteration as done:
@@ -83,7 +91,9 @@ def transcribe(
 ) -> Iterator[list[Result]]:
     results: list[Result] = []
     numbers = count()
-    for more in _decode_all(resources, options, _batches(_segments(resources, sources, options))):
+    longest_s = POLICY.gpu_batch_s if resources.network.gpu else POLICY.batch_s
+    batches = _batches(_segments(resources, sources, options), longest_s)
+    for more in chain.from_iterable(_decode_all(resources, options, batches)):
         if more is None:
             yield results
             results, numbers = [], count()
@@ -105,35 +115,29 @@ def _segments(resources: Resources, sources: Iterable[Source], options: Options)
         segmenter.gate.detector.reset()
 
 
-def _batches(segments: Iterator[Segment | None]) -> Iterator[Batch]:
+def _batches(segments: Iterator[Segment | None], longest_s: float) -> Iterator[Batch]:
+    """Each is twice as long as the last, up to the longest, so that the model does not wait long for the first."""
     batch: Batch = []
-    samples = 0
+    samples, wanted_s = 0, POLICY.batch_s
     for segment in segments:
         batch.append(segment)
         samples += len(segment.samples) if segment else 0
-        if not 0 < samples < POLICY.batch_s * RATE:
+        if not 0 < samples < wanted_s * RATE:
             yield batch
-            batch, samples = [], 0
+            batch, samples, wanted_s = [], 0, min(2 * wanted_s, longest_s) if samples else wanted_s
     yield batch
 
 
-def _decode_all(resources: Resources, options: Options, batches: Iterator[Batch]) -> Iterator[list[Result] | None]:
-    def read(batch: Batch) -> list[list[Result] | None]:
-        tasks = [decode_segment(resources, options, segment) for segment in batch if segment]
-        results = iter(complete(run_together(resources.network, tasks)))
+def _decode_all(resources: Resources, options: Options, batches: Iterator[Batch]) -> Iterator[Decoded]:
+    network = resources.network
+
+    def decode(batch: Batch, tasks: list[Task[list[Result]]]) -> Steps[Decoded]:
+        results = iter((yield from run_together(network, tasks)))
         return [next(results) if segment else None for segment in batch]
 
-    if (workers := resources.network.engine.workers) == 1:
-        for batch in batches:
-            yield from read(batch)
-        return
-    pool, running = ThreadPoolExecutor(workers), deque[Future[list[list[Result] | None]]]()
-    try:
-        for batch in batches:
-            running.append(pool.submit(read, batch))
-            while len(running) > 2 * workers or (running and running[0].done()):
-                yield from running.popleft().result()
-        while running:
-            yield from running.popleft().result()
-    finally:
-        pool.shutdown(cancel_futures=True)
+    def begin(batch: Batch) -> Steps[Decoded]:
+        return decode(batch, [decode_segment(resources, options, segment) for segment in batch if segment])
+
+    if network.gpu:
+        return interleaved(begin, batches)
+    return in_parallel(lambda batch: complete(begin(batch)), batches, network.engine.workers)

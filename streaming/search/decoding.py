@@ -12,7 +12,8 @@ from parakeet_live.models.network import EncoderInput, Network, complete
 from parakeet_live.models.spec import Floats
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.policy import POLICY
-from parakeet_live.streaming.search.tasks import Prefix, Query, Task, run_together
+from parakeet_live.streaming.search.scoring import Choice, Prefix, Query, Run, Scores
+from parakeet_live.streaming.search.tasks import Task, run_together
 from parakeet_live.streaming.search.vocabulary import TrieNode, Vocabulary
 
 END_OF_UTTERANCE = ("<EOU>", "<EOB>")  # after these a predictor stays silent until it is reset
@@ -61,7 +62,6 @@ class Decoder:
     options: Options = Options()  # noqa: RUF009 (it is frozen)
     vocabulary: Vocabulary | None = None
     barred: NDArray[np.intp] | None = None  # tokens of other scripts
-    cases: Sequence[list[int]] = ()  # for each token, all that differ from it in case alone
 
     def start(self) -> BeamPath:
         return BeamPath(Prefix(self.network.spec.blank), match=self.vocabulary.root if self.vocabulary else None)
@@ -72,23 +72,31 @@ class Decoder:
         """The best path through encoder `frames`, the first of which is frame number `offset`.
 
         The steps of an `expected` path, give or take a frame, are scored in one call, which saves most of the others.
+        Where the search leaves that path, a GPU runs on greedily by itself.
         """
         end, options = offset + len(frames), self.options
         rows = self.network.ctc_logits(frames) if self.ctc else self.network.project(frames)
         width = options.beam + (POLICY.favoured_paths if self.vocabulary else 0)
-        scored: dict[tuple[int, Prefix], Floats] = {}
+        scored: Scores = {}
         ahead = [(at, p.prefix) for p in expected for at in range(max(p.frame - 1, offset), min(p.frame + 2, end))]
-        paths = [origin]
+        paths, brief = [origin], width == 1 and self.network.gpu is not None
+        # A wide search of a file would soon leave a run, and shares its waits with a whole batch.
+        runs = self.network.gpu is not None and (brief or bool(expected))
         while (frame := min(path.frame for path in paths)) < end:
             here = [path for path in paths if path.frame == frame]
             if self.ctc:
-                logits = [rows[frame - offset]] * len(here)
+                logits: list[Floats | Choice] = [rows[frame - offset]] * len(here)
             else:
-                if missing := [(frame, path.prefix) for path in here if (frame, path.prefix) not in scored]:
-                    wanted, ahead = list(dict.fromkeys(missing + ahead)), []
-                    answer = yield [Query(rows[at - offset : at - offset + 1], prefix) for at, prefix in wanted]
-                    scored = {key: row for key, row in scored.items() if key[0] >= frame}
-                    scored.update(zip(wanted, answer, strict=True))
+                if missing := [path for path in here if (frame, path.prefix) not in scored]:
+                    leads = runs and not (ahead and len(expected) > 1)
+                    leader = next((path for path in missing if leads and not path.strayed), None)
+                    cells = [(frame, path.prefix) for path in missing if path is not leader] + ahead * (not leader)
+                    run = self._run(leader, end) if leader else None
+                    scored, ahead = {cell: row for cell, row in scored.items() if cell[0] >= frame}, []
+                    scored |= yield Query(rows, offset, list(dict.fromkeys(cells)), run, brief)
+                if self._is_barred(scored[cell := (frame, here[0].prefix)]):
+                    scored |= yield Query(rows, offset, [cell])
+                    runs = brief = False  # more such tokens are likely, and each would end a run
                 logits = [scored[frame, path.prefix] for path in here]
             grown = [new for path, row in zip(here, logits, strict=True) for new in self._extend(path, row)]
             paths = grown if width == 1 else self._prune([p for p in paths if p.frame > frame] + grown, width)
@@ -97,7 +105,18 @@ class Decoder:
                 break
         return max((path for path in paths if path.frame >= end), key=self._merit)
 
-    def _extend(self, path: BeamPath, logits: Floats) -> Iterator[BeamPath]:
+    def _run(self, path: BeamPath, end: int) -> Run:
+        """With as many steps as a greedy search seldom exceeds."""
+        per_frame = POLICY.tdt_steps if self.network.spec.durations else POLICY.rnnt_steps
+        return Run(path.frame, path.prefix, path.symbols, round((end - path.frame) * per_frame) + POLICY.spare_steps)
+
+    def _is_barred(self, row: Floats | Choice) -> bool:
+        return isinstance(row, Choice) and self.barred is not None and row.token in self.barred
+
+    def _extend(self, path: BeamPath, logits: Floats | Choice) -> Iterator[BeamPath]:
+        if isinstance(logits, Choice):
+            yield from self._after(path, logits.token, logits.score, logits.confidence, [(logits.jump, 0.0)], False)
+            return
         spec, beam = self.network.spec, self.options.beam
         tokens = _log_softmax(logits[: spec.blank + 1])
         # The token's weight stays 1, so that margins and bonuses mean the same for every architecture.
@@ -108,27 +127,36 @@ class Decoder:
             jumps = [(spec.durations[i], weight * float(odds[i])) for i in _best(odds, beam, POLICY.margin / 2)]
         plain = self._choices(tokens)
         for token in dict.fromkeys(plain + self._favoured(path, tokens, plain[0])):
-            score, prefix, match, strayed = path.score + float(tokens[token]), path.prefix, path.match, path.strayed
-            emits = token != spec.blank and not (self.ctc and token == path.label)
-            if emits:
-                if self.vocabulary and match:
-                    strayed = strayed and not self.vocabulary.finishes(match, token)
-                    if strayed and not self.vocabulary.continues(match, token):
-                        continue  # or an entry would change text in which it does not occur
-                    match, bonus = self.vocabulary.step(match, token)
-                    score += bonus
-                prefix = Prefix(spec.blank) if spec.pieces[token] in END_OF_UTTERANCE else prefix.then(token)
-            label, strayed = token if self.ctc else -1, strayed or token not in plain
-            for jump, odd in jumps:
-                end = path.frame + max(jump, 1)
-                emission = Emission(token, path.frame, end, self._confidence(tokens, token)) if emits else None
-                stays = not jump and emits and path.symbols + 1 < spec.max_symbols
-                frame, symbols = (path.frame, path.symbols + 1) if stays else (end, 0)
-                yield BeamPath(prefix, frame, symbols, label, match, strayed, score + odd, path, emission)
+            confidence = self._confidence(tokens, token) if token != spec.blank else 0.0
+            yield from self._after(path, token, float(tokens[token]), confidence, jumps, token not in plain)
+
+    def _after(
+        self, path: BeamPath, token: int, odds: float, confidence: float, jumps: list[tuple[int, float]], strays: bool
+    ) -> Iterator[BeamPath]:
+        """The paths that take `token`, with each of the jumps."""
+        spec = self.network.spec
+        score, prefix, match, strayed = path.score + odds, path.prefix, path.match, path.strayed
+        emits = token != spec.blank and not (self.ctc and token == path.label)
+        if emits:
+            if self.vocabulary and match:
+                strayed = strayed and not self.vocabulary.finishes(match, token)
+                if strayed and not self.vocabulary.continues(match, token):
+                    return  # or an entry would change text in which it does not occur
+                match, bonus = self.vocabulary.step(match, token)
+                score += bonus
+            prefix = Prefix(spec.blank) if spec.pieces[token] in END_OF_UTTERANCE else prefix.then(token)
+        label, strayed = token if self.ctc else -1, strayed or strays
+        for jump, odd in jumps:
+            end = path.frame + max(jump, 1)
+            emission = Emission(token, path.frame, end, confidence) if emits else None
+            stays = not jump and emits and path.symbols + 1 < spec.max_symbols
+            frame, symbols = (path.frame, path.symbols + 1) if stays else (end, 0)
+            yield BeamPath(prefix, frame, symbols, label, match, strayed, score + odd, path, emission)
 
     def _confidence(self, tokens: Floats, token: int) -> float:
         """The token's probability, in whichever case."""
-        return min(float(np.exp(tokens[self.cases[token] if self.cases else token]).sum()), 1.0)
+        cases = self.network.spec.cases
+        return min(float(np.exp(tokens[cases == cases[token]]).sum()), 1.0)
 
     def _choices(self, tokens: Floats) -> list[int]:
         blank, best = self.network.spec.blank, int(tokens.argmax())

@@ -19,7 +19,7 @@ from parakeet_live.daemon import cli, transcripts
 from parakeet_live.daemon.commands import evaluate, transcribe
 from tests.files.test_audio import wav
 from tests.fixtures import CHECKPOINTS
-from tests.support import words
+from tests.support import load_with_mlx, words
 
 COMMAND = [sys.executable, "-m", "parakeet_live.daemon"]
 
@@ -33,10 +33,11 @@ def home(tmp_path, monkeypatch):
 @pytest.fixture
 def run(recognizer, monkeypatch, capsys):
     """The command line in this process, so that the default model is loaded once."""
-    load = transcribe.load
     for module in (transcribe, evaluate):
         monkeypatch.setattr(
-            module, "load", lambda model, engine, batch: recognizer if model == recognizer.name else load(model, "mlx")
+            module,
+            "load",
+            lambda model, engine, batch: recognizer if model == recognizer.name else load_with_mlx(model),
         )
 
     def run(*arguments):

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from parakeet_live.daemon import cli, load
+from parakeet_live.daemon import cli
 from parakeet_live.daemon.commands import transcribe
 from parakeet_live.daemon.terminal.plain import SavedCaptions
 from parakeet_live.daemon.transcripts import FORMATS, Transcript
@@ -18,11 +18,12 @@ from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Final, Span
 from tests.files.test_audio import wav
 from tests.fixtures import CHECKPOINTS
+from tests.support import load_with_mlx
 
 
 @pytest.fixture(scope="module")
 def tiny():
-    return load(CHECKPOINTS["transformers-ctc"], "mlx")
+    return load_with_mlx(CHECKPOINTS["transformers-ctc"])
 
 
 @pytest.fixture

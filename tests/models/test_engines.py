@@ -1,4 +1,4 @@
-"""The conversion to ONNX, its cache, and what the MLX engine asks of a GPU."""
+"""The conversion to ONNX, and its cache."""
 
 from concurrent.futures import ThreadPoolExecutor
 
@@ -6,14 +6,11 @@ import mlx.core as mx
 import numpy as np
 import pytest
 
-from parakeet_live.daemon.primers import read_primer
-from parakeet_live.models import blueprint, checkpoints, convert, engine_mlx
+from parakeet_live.models import convert
 from parakeet_live.models.engine_onnx import open_session
 from parakeet_live.models.layers import Layers, Stage
 from parakeet_live.models.loading import byte_precision, load_network
 from parakeet_live.models.lower import lower
-from parakeet_live.models.network import Network
-from parakeet_live.streaming.recognizer import Recognizer
 from tests.fixtures import CHECKPOINTS, expected
 
 TDT = str(CHECKPOINTS["transformers-tdt"])
@@ -67,48 +64,3 @@ def test_two_first_starts_at_once_share_one_conversion_despite_a_killed_one(scra
     features = expected("transformers-tdt")["features"]
     np.testing.assert_array_equal(first.encode(features), second.encode(features))
     assert len(converted) == 1 and not list(tmp_path.rglob("rows9.onnx"))
-
-
-@pytest.mark.parametrize("name", ["transformers-tdt", "nemo-rnnt-ctc", "transformers-nemotron"])
-def test_half_precision_stays_close_on_the_gpu_if_there_is_one(name):
-    checkpoint, oracle = checkpoints.read(checkpoints.locate(str(CHECKPOINTS[name]))), expected(name)
-
-    def outputs(dtype):
-        network = Network(checkpoint.spec, engine_mlx.MlxEngine(checkpoint, dtype))
-        frame = network.project(network.engine.array(oracle["encoded"][:1]))
-        return network.encode(oracle["features"]), network.joint([frame], network.predict([1], [None]))
-
-    exact = outputs(mx.float32)
-    with mx.stream(mx.gpu if mx.is_available(mx.gpu) else mx.cpu):
-        for half, full in zip(outputs(mx.bfloat16), exact, strict=True):
-            assert 0 < np.linalg.norm(half - full) < 0.05 * np.linalg.norm(full)
-
-
-@pytest.mark.parametrize("name", ["transformers-ctc", "nemo-tdt-ctc", "transformers-nemotron-prompt"])
-def test_every_mlx_stage_has_run_before_the_first_words(name):
-    network, ran = load_network(str(CHECKPOINTS[name]), "mlx"), set()
-    run = network.engine.run
-    network.engine.run = lambda stage, *inputs: (ran.add(stage), run(stage, *inputs))[1]
-    Recognizer("tiny", network, read_primer)
-    assert ran == set(network.engine._stages)
-
-
-def test_mlx_caps_its_cache_compiles_each_stage_once_and_seldom_waits(speech, monkeypatch):
-    traces, stages = [], blueprint.stages
-
-    def counted(name, build):
-        stage = build()
-        return Stage(lambda *inputs: (traces.append(name), stage.function(*inputs))[1], stage.examples)
-
-    monkeypatch.setattr(
-        blueprint, "stages", lambda *a: {k: (lambda k=k, b=b: counted(k, b)) for k, b in stages(*a).items()}
-    )
-    network = load_network(str(CHECKPOINTS["transformers-ctc"]), "mlx")
-    assert mx.set_cache_limit(engine_mlx.CACHE_LIMIT_BYTES) == engine_mlx.CACHE_LIMIT_BYTES
-    fetch, run, calls = network.engine.fetch, network.engine.run, []
-    network.engine.fetch = lambda array: (calls.append("fetch"), fetch(array))[1]
-    network.engine.run = lambda stage, *inputs: (calls.append(stage), run(stage, *inputs))[1]
-    Recognizer("tiny", network, read_primer).stream().feed(speech["long"].samples, end=True)
-    compiled = [name for name in traces if name != "attend"]
-    assert len(compiled) == len(set(compiled)) > 2
-    assert calls.count("fetch") == calls.count("rows0") > 50

@@ -1,10 +1,11 @@
-"""A change to a stage or its lowering must raise GRAPH_VERSION, or users would keep their stale conversions.
+"""A change to a stage, its lowering or its preparation must raise GRAPH_VERSION, or stale conversions would stay.
 
 After raising it, record the new version's graphs with: python -m tests.models.test_graphs
 """
 
 import hashlib
 import json
+from functools import partial
 from pathlib import Path
 
 import mlx.core as mx
@@ -12,11 +13,12 @@ import numpy as np
 import pytest
 from onnx import helper, numpy_helper
 
-from parakeet_live.models import blueprint
+from parakeet_live.models import blueprint, engine_mlx
 from parakeet_live.models.checkpoints import locate, read
 from parakeet_live.models.layers import Layers
 from parakeet_live.models.loading import GRAPH_VERSION
 from parakeet_live.models.lower import lower
+from parakeet_live.models.prepared import Prepared
 from tests.fixtures import CHECKPOINTS, HERE
 
 RECORD = Path(HERE, "expected", f"graphs-v{GRAPH_VERSION}.json")
@@ -46,13 +48,30 @@ def fingerprint(name):
     return {"structure": hashlib.sha256(json.dumps(structure).encode()).hexdigest()[:16], "sum": round(total, 3)}
 
 
-@pytest.mark.parametrize("name", CHECKPOINTS)
+def prepared_fingerprint(name):
+    """The same for the MLX engine's weights, which are known by their order."""
+    prepared = Prepared(read(locate(str(CHECKPOINTS[name]))), mx.bfloat16, True)
+    engine_mlx.MlxEngine(prepared)
+    structure = [[key, str(array.dtype), array.shape] for key, array in prepared.arrays.items()]
+    floats = [array.astype(mx.float32) for array in prepared.arrays.values() if array.dtype != mx.uint32]
+    values = np.abs(np.concatenate([np.array(array).ravel() for array in floats]))
+    total = float(values @ np.linspace(1, 2, values.size))
+    return {"structure": hashlib.sha256(json.dumps(structure).encode()).hexdigest()[:16], "sum": round(total, 3)}
+
+
+FINGERPRINTS = {name: partial(fingerprint, name) for name in CHECKPOINTS} | {
+    f"{name}, prepared": partial(prepared_fingerprint, name)
+    for name in ("nemo-tdt-ctc", "transformers-nemotron-prompt")
+}
+
+
+@pytest.mark.parametrize("name", FINGERPRINTS)
 def test_the_graphs_are_those_of_this_version(name):
     recorded = json.loads(RECORD.read_text())[name]
-    assert fingerprint(name) == recorded | {"sum": pytest.approx(recorded["sum"], rel=1e-5)}, ADVICE
+    assert FINGERPRINTS[name]() == recorded | {"sum": pytest.approx(recorded["sum"], rel=1e-5)}, ADVICE
 
 
 if __name__ == "__main__":
     recorded = json.loads(RECORD.read_text()) if RECORD.exists() else {}
-    added = {name: fingerprint(name) for name in CHECKPOINTS if name not in recorded}  # never over an earlier one
+    added = {name: make() for name, make in FINGERPRINTS.items() if name not in recorded}  # never over an earlier one
     RECORD.write_text(json.dumps(recorded | added, indent=2) + "\n")

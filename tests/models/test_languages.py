@@ -11,6 +11,8 @@ from parakeet_live.streaming.resources import Resources
 from parakeet_live.streaming.search.scripts import may_speak, spoken_by
 from tests.fixtures import CHECKPOINTS
 
+pytestmark = pytest.mark.usefixtures("scratch_conversions")
+
 
 def spec(letters="", **more):
     return Spec(list(letters), 80, 8, 1, 1, 9, **more)
