@@ -13,9 +13,7 @@ from jeepney.io.threading import open_dbus_connection
 
 from parakeet_live.daemon.desktop.bus import PROPERTIES, UNREACHABLE, method_call
 from parakeet_live.daemon.desktop.feedback import TITLE
-from parakeet_live.daemon.desktop.indicator.scene import DARK as ON_DARK
-from parakeet_live.daemon.desktop.indicator.scene import LIGHT as ON_LIGHT
-from parakeet_live.daemon.desktop.indicator.scene import Colour, Palette, meter
+from parakeet_live.daemon.desktop.indicator.scene import DARK, Box, meter
 from parakeet_live.daemon.desktop.indicator.view import View
 from parakeet_live.daemon.protocol import Verb
 
@@ -23,9 +21,7 @@ WATCHER = "org.kde.StatusNotifierWatcher"
 ITEM = DBusAddress("/StatusNotifierItem", interface="org.kde.StatusNotifierItem")
 MENU = DBusAddress("/Menu", interface="com.canonical.dbusmenu")
 _VERBS: tuple[Verb, ...] = ("toggle", "cancel")  # the menu's entries, which are numbered from 1
-_ICON_POINTS = 27
-# A bar may be light or dark, so the icon's colours lie between the two themes'.
-_PALETTE = Palette(*(Colour(*np.mean(pair, axis=0).astype(int)) for pair in zip(ON_DARK, ON_LIGHT, strict=True)))
+_ICON_POINTS = 32
 
 
 class Tray:
@@ -111,7 +107,7 @@ class Tray:
             "Title": ("s", TITLE),
             "Status": ("s", "Active"),
             "IconName": ("s", ""),
-            "IconPixmap": ("a(iiay)", [_icon(self._view, pixels) for pixels in (27, 54)]),
+            "IconPixmap": ("a(iiay)", [_icon(self._view, pixels) for pixels in (32, 64)]),
             "ToolTip": ("(sa(iiay)ss)", ("", [], f"{TITLE} – {self._view.status}", "")),
             "ItemIsMenu": ("b", False),
             "Menu": ("o", MENU.object_path),
@@ -119,12 +115,17 @@ class Tray:
 
 
 def _icon(view: View, pixels: int) -> tuple[int, int, bytes]:
-    """The meter, which stands tall only while the microphone is heard, so that colour is not the only sign."""
-    colour, scale = _PALETTE.accent(view), pixels / _ICON_POINTS
+    """The meter on a dark tile, which suits a bar of any colour. It stands tall only while speech is heard.
+
+    An idle daemon has an icon too, and should not load cairo for it.
+    """
+    scale, level = pixels / _ICON_POINTS, {"idle": 0.35, "asleep": 0.0}.get(view.mode, 1.0)
     y, x = (np.indices((pixels, pixels)) + 0.5) / scale
-    image = np.full((pixels, pixels, 4), (0, *colour), np.uint8)
-    for bar in meter(2, _ICON_POINTS / 2, 25, {"idle": 0.35, "asleep": 0.0}.get(view.mode, 1.0), colour):
-        spine_y = np.clip(y, bar.y + bar.radius, bar.y + bar.height - bar.radius)
-        inside = (bar.radius - np.hypot(x - bar.x - bar.radius, y - spine_y)) * scale
-        image[..., 0] = np.maximum(image[..., 0], 255 * np.clip(inside + 0.5, 0, 1))
-    return pixels, pixels, image.tobytes()
+    image = np.full((pixels, pixels, 4), (0, *DARK.paper), float)
+    tile = Box(0, 0, _ICON_POINTS, _ICON_POINTS, 7, DARK.paper)
+    for box in (tile, *meter(4.5, _ICON_POINTS / 2, 23, level, DARK.accent(view))):
+        across = x - np.clip(x, box.x + box.radius, box.x + box.width - box.radius)
+        down = y - np.clip(y, box.y + box.radius, box.y + box.height - box.radius)
+        cover = np.clip((box.radius - np.hypot(across, down)) * scale + 0.5, 0, 1)[..., None]
+        image += cover * ((255, *box.colour) - image)
+    return pixels, pixels, image.astype(np.uint8).tobytes()

@@ -114,7 +114,7 @@ class Follower:
         if self._trouble:
             return View(self._mode, _LASTING[self._trouble], True, self._level, committed, draft)
         if self._mode == "asleep":
-            return View("asleep", "say “wake up”", False, self._level)
+            return View("asleep", "say “wake up”")
         if self._held:
             return View("held", self._held, True, self._level, committed, draft)
         note = self._note or (f"{self._lag_s:.0f} s behind" if self._lag_s >= LATE_S else "")
