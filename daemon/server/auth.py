@@ -10,6 +10,7 @@ from starlette.responses import Response
 from starlette.types import ASGIApp, Receive, Scope, Send
 
 from parakeet_live.daemon.config.access import AccessConfig
+from parakeet_live.daemon.server.page import PAGE, page
 from parakeet_live.daemon.server.responses import WARNINGS_HEADER, error_response
 from parakeet_live.daemon.storage.access import is_loopback
 
@@ -50,6 +51,8 @@ class Guard:
         offered = bearer.strip() if scheme.lower() == "bearer" else request.query_params.get("token", "")
         if not hmac.compare_digest(offered.encode(errors="replace"), self._token().encode()):
             app = error_response(401, "the token is missing or wrong; see `parakeet-live token`", "invalid_api_key")
+            if (scope["type"], scope["path"]) == ("http", PAGE):
+                app = page(401)
         await app(scope, receive, send)
 
 
