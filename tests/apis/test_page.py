@@ -126,12 +126,14 @@ def test_only_captions_are_shown_and_never_a_private_dictation(browser, page, st
         new MutationObserver(() => (shown += document.querySelector("main").textContent)).observe(document, changes);
     }""")
     events = daemon.subscribe()
-    for pitch, fields in ((400, {}), (500, {"owner": "editor"}), (600, {"owner": "captions", "verbatim": True})):
+    for pitch, fields in ((400, {}), (500, {"owner": "editor"})):
         tones.save(tmp_path / "clip.wav", tones.tones(pitch))
         events.send({"type": "start", **fields})
         events.until(state="idle")
+    tones.save(tmp_path / "clip.wav", tones.tones(600))
+    events.send({"type": "start", "owner": "captions", "verbatim": True})
     expect(page.locator("#log")).to_have_text("600")
-    assert events.text == "400 500 600" and set(re.findall(r"\d00", page.evaluate("shown"))) == {"600"}
+    assert events.text == "400 500" and set(re.findall(r"\d00", page.evaluate("shown"))) == {"600"}
 
 
 def test_captions_outlive_a_double_click_a_reload_their_tab_a_frozen_daemon_and_a_restart(captioner, page):

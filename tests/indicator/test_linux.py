@@ -132,5 +132,7 @@ def test_the_daemon_shows_a_dictation_on_the_screen_in_the_tray_and_on_a_status_
         host.ask(name, MENU.object_path, f"{MENU.interface}.Event", "isvu", 2, "clicked", ("s", ""), 0)
         assert events.until(state="idle")["cancelled"]
         wait_until(lambda: not x11_screenshot(x11).any(), 30)
+        events.send({"type": "start", "verbatim": True})
+        wait_until(lambda: item()["ToolTip"][1][2] == "Parakeet Live – Captions", 30)
     said = list(iter(lambda: next(statuses)["tooltip"], "The daemon is not running"))
-    assert "Listening" in said and said[-1] == "Microphone off" and "hum" not in str(said).lower()
+    assert {"Listening", "Microphone off", "Captions"} <= set(said) and "hum" not in str(said).lower()

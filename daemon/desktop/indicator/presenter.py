@@ -65,7 +65,7 @@ class Indicator:
                 while view == self._view:
                     self._changed.wait()
                 view = self._view
-            broken &= view.mode != "idle"  # each dictation gets a new try
+            broken &= view.dictating  # each dictation gets a new try
             try:
                 if not broken:
                     self._show(view)
@@ -79,7 +79,7 @@ class Indicator:
 
     def _show(self, view: View) -> None:
         config = self._config()
-        if config.show == "off" or view.mode in ("idle", "captions"):  # captions may last for a film or a lecture
+        if config.show == "off" or not view.dictating:  # captions may last for a film or a lecture
             return self._close()
         self._surface = surface = self._surface or self._open_surface()
         if config.show == "state" or self._is_secret(view, surface):

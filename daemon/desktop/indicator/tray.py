@@ -77,7 +77,7 @@ class Tray:
 
     def _answer(self, member: str, arguments: tuple[Any, ...]) -> tuple[Any, ...]:
         """The reply's signature, and then its values."""
-        idle = self._view.mode == "idle"
+        idle = not self._view.dictating
         entries = {
             0: {"children-display": ("s", "submenu")},
             1: {"label": ("s", "Start dictating" if idle else "Stop")},

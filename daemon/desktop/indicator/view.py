@@ -50,6 +50,10 @@ class View:
     draft: str = ""
 
     @property
+    def dictating(self) -> bool:
+        return self.mode not in ("idle", "captions")
+
+    @property
     def status(self) -> str:
         return TITLES[self.mode] + (f": {self.note}" if self.note else "")
 
