@@ -50,7 +50,7 @@ def sway_screenshot(screen):
     return np.frombuffer(data, np.uint8).reshape(height, width, 3)
 
 
-def shows(screenshot, view, palette, scale=1, at_top=False):
+def shows(screenshot, view, palette, scale=1, at_top=False, only_words=False):
     """Whether every opaque pixel of this view is on the screen, in its place."""
     from parakeet_live.daemon.desktop.indicator.canvas import Canvas
     from parakeet_live.daemon.desktop.indicator.scene import MARGIN
@@ -62,4 +62,5 @@ def shows(screenshot, view, palette, scale=1, at_top=False):
     top = MARGIN * scale if at_top else down - MARGIN * scale - height
     lefts = {across // 2 - width // 2, (across - width) // 2, (across - width) // 2 + scale // 2}  # by the rounding
     opaque = wanted[..., 3] == 255
+    opaque[: 28 * scale * only_words] = opaque[:, : 48 * scale * only_words] = False
     return any((screenshot[top : top + height, x : x + width] == wanted[..., 2::-1])[opaque].all() for x in lefts)

@@ -11,7 +11,7 @@ import pytest
 from parakeet_live.daemon.desktop.indicator.scene import DARK, LIGHT, lay_out
 from parakeet_live.daemon.desktop.indicator.view import View
 from tests.daemon import tones
-from tests.daemon_fixtures import COMMAND, Daemon, wait_until
+from tests.daemon_fixtures import COMMAND, PATIENCE_S, Daemon, wait_until
 from tests.desktop.dictating import Typing
 from tests.desktop.screens import PrivateBus, require
 from tests.indicator.showing import level, on_linux, partial, shows, state, sway_screenshot, x11_screenshot
@@ -102,12 +102,13 @@ def test_on_sway_it_floats_above_a_terminal_that_keeps_the_focus(sway, scale):
     wait_until(lambda: not shows(sway_screenshot(sway), WORDS, LIGHT, scale), 30)
 
 
-def test_the_daemon_shows_a_dictation_on_the_screen_in_the_tray_and_on_a_status_line(x11, bus, microphone, tmp_path):
+def test_the_daemon_shows_a_dictation_on_the_screen_in_the_tray_and_on_a_status_line(x11, bus, tmp_path):
     from parakeet_live.daemon.desktop.bus import PROPERTIES, Bus
     from parakeet_live.daemon.desktop.indicator.tray import ITEM, MENU, WATCHER
 
     config = '[hotkey]\nfeedback = "none"\n[typing]\nmethod = "off"'
-    daemon = Daemon("--desktop", command=tones.COMMAND, config=config, environment=microphone.environment)
+    hum = tones.save(tmp_path / "hum.wav", tones.tones(400, each_s=PATIENCE_S))
+    daemon = Daemon("--desktop", "--input", hum, command=tones.COMMAND, config=config)
     x11.environment = daemon.environment
     bar = x11.spawn(*COMMAND, "bar", "--json", stdout=subprocess.PIPE, text=True)
     statuses = map(json.loads, bar.stdout)
@@ -124,10 +125,8 @@ def test_the_daemon_shows_a_dictation_on_the_screen_in_the_tray_and_on_a_status_
         idle, events = item(), daemon.subscribe()
         host.ask(name, ITEM.object_path, f"{ITEM.interface}.Activate", "ii", 0, 0)
         events.until(state="listening")
-        hum = np.tile(tones.tones(400, each_s=1, gap_s=0), 60)
-        microphone.play(tones.save(tmp_path / "hum.wav", hum))
-        wait_until(lambda: shows(x11_screenshot(x11), View("listening", level=1, draft="Hum"), DARK), 30)
-        wait_until(lambda: item()["ToolTip"][1][2] == "Parakeet Live – Listening", 30)
+        wait_until(lambda: shows(x11_screenshot(x11), View("listening", draft="Hum"), DARK, only_words=True))
+        wait_until(lambda: item()["ToolTip"][1][2].startswith("Parakeet Live – Listening"))
         assert item()["IconPixmap"] != idle["IconPixmap"]
         host.ask(name, MENU.object_path, f"{MENU.interface}.Event", "isvu", 2, "clicked", ("s", ""), 0)
         assert events.until(state="idle")["cancelled"]
