@@ -74,9 +74,8 @@ class Resources:
         between = ordered[-2] if len(ordered) > 2 and contexts[0] == ordered[-1] else contexts[0]
         return {"low": ordered[0], "balanced": between, "battery": ordered[-1]}[options.latency]
 
-    def words(self, decoder: Decoder, emissions: Sequence[Emission]) -> list[Word]:
-        words = into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
-        return decoder.vocabulary.respell(words) if decoder.vocabulary else words
+    def words(self, emissions: Sequence[Emission]) -> list[Word]:
+        return into_words(Piece(self.texts[e.token], e.start, e.end, e.confidence) for e in emissions)
 
     def _make_vocabulary(
         self, entries: Sequence[str], taught: Sequence[tuple[str, str]], commands: Sequence[str], language: str | None

@@ -35,7 +35,8 @@ class Word:
 
     @classmethod
     def spanning(cls, words: Sequence["Word"], text: str) -> "Word":
-        return cls((Piece(text, words[0].start, words[-1].end, min(word.confidence for word in words)),))
+        piece = Piece(text, words[0].start, words[-1].end, min(word.confidence for word in words))
+        return cls((piece,), any(word.tentative for word in words))
 
     @property
     def text(self) -> str:

@@ -42,9 +42,13 @@ class Hypothesis:
         self._provisional = list(provisional)
 
     def words(self, stopped: bool = False) -> list[Word]:
-        """Those that are credible. Once the speech has `stopped`, that rules out an ending with no sound for it."""
+        """Those that are credible, with the vocabulary's spellings. Retries go by the words as they were heard.
+
+        Once the speech has `stopped`, an ending with no sound for it is not credible.
+        """
         words, _ = credible(self._all_words(), self._timeline)
-        return without_invented_ending(words, self._timeline) if stopped else words
+        words = without_invented_ending(words, self._timeline) if stopped else words
+        return vocabulary.respell(words) if (vocabulary := self._decoder.vocabulary) else words
 
     def doubts(self, before: int) -> list[Notice]:
         """Reports, once, the words that were not credible, when all of them lie `before` a frame."""
@@ -57,7 +61,7 @@ class Hypothesis:
     def retry(self, mel: Callable[[int, int], Floats], start: int, end: int, paused: bool) -> Task[list[Notice]]:
         """Retries each wordless stretch from frame `start` to `end` that is over, or has lasted too long."""
         timeline, start = self._timeline, max(self._checked, start)
-        words = [word for word in self.words() if not word.is_mark]
+        words = [word for word in credible(self._all_words(), timeline)[0] if not word.is_mark]
         spans = [(start, end)] if paused and not words and start < end else self._wordless(words, start, end)
         notices = []
         for first, last in spans:
@@ -76,7 +80,7 @@ class Hypothesis:
         return notices
 
     def _all_words(self) -> list[Word]:
-        words = self._resources.words(self._decoder, [*self._settled, *self._provisional])
+        words = self._resources.words([*self._settled, *self._provisional])
         for retried in self._retried:
             words = _spliced(words, retried)
         return words

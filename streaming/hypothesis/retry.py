@@ -36,7 +36,7 @@ def retries(
 
     def placed(attempt: Task[list[Emission]]) -> Task[list[Word]]:
         found = yield from attempt
-        return resources.words(decoder, [one._replace(start=one.start + first, end=one.end + first) for one in found])
+        return resources.words([one._replace(start=one.start + first, end=one.end + first) for one in found])
 
     if is_part or first:
         yield placed(decode_whole(resources, decoder, mel))

@@ -146,7 +146,9 @@ class Vocabulary:
                     break
                 if match.start in self._spellings:
                     end, written = index + 1, match.written
-            if match and " " in match.following and match.following[" "].begins_entry:
+            if match and (match.written or start == len(words) - 1):  # else its last word may still grow
+                match = match.following.get(" ")
+            if match and match.begins_entry:
                 unfinished.add(start)
             if written and self._is_meant(written, words[start:end]):
                 spans[start] = end, written

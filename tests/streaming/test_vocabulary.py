@@ -1,7 +1,12 @@
+from types import SimpleNamespace
+
+import numpy as np
 import pytest
 
 from parakeet_live.models.network import complete
 from parakeet_live.streaming.audio.features import whole_features
+from parakeet_live.streaming.audio.timeline import Timeline
+from parakeet_live.streaming.hypothesis.recent import Hypothesis
 from parakeet_live.streaming.options import Options
 from parakeet_live.streaming.search.decoding import emissions
 from parakeet_live.streaming.search.tasks import run_together
@@ -63,3 +68,18 @@ def test_entries_that_are_never_finished_change_nothing(tiny, speech, name):
 
     unspeakable = [f"{start}☃" for start in resources.texts if start.startswith(" ") and start.strip()]
     assert text(*unspeakable) == text() != ""
+
+
+@pytest.mark.parametrize(("last", "waits"), [(" Yo", True), (" York", False), (" Yard", False)])
+def test_an_entrys_first_word_waits_while_the_next_may_grow_into_the_rest(last, waits):
+    words = into_words([Piece(" New", 0, 1, 0.99), Piece(last, 2, 3, 0.99)])
+    assert Vocabulary(["New York"], TEXTS).respell(words)[0].tentative == waits
+
+
+def test_the_second_half_of_a_respelt_name_is_not_retried_as_wordless_speech():
+    pieces = [Piece(" Cube", 0, 2, 0.6), Piece(" control", 4, 5, 0.9), Piece(" is", 10, 12, 1.0)]
+    decoder = SimpleNamespace(vocabulary=Vocabulary([], TEXTS, [("cube control", "kubectl")]))
+    timeline = Timeline(1280, cuts=[(0, 0)], probabilities=np.ones(30))
+    hypothesis = Hypothesis(SimpleNamespace(words=lambda emissions: into_words(pieces)), decoder, timeline)
+    assert list(hypothesis.retry(lambda *span: pytest.fail(f"frames {span} were retried"), 0, 12, paused=True)) == []
+    assert [word.text for word in hypothesis.words()] == [" kubectl", " is"]
