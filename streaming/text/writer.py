@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
+from itertools import takewhile
 
 from parakeet_live.streaming.events import Token
 from parakeet_live.streaming.text.cursor import Cursor
@@ -12,6 +13,7 @@ from parakeet_live.streaming.text.units import EDGE, LIST_ITEM, STOPS, Pause, Un
 from parakeet_live.streaming.words import SENTENCE_ENDS
 
 UNDO_TOKENS = 2000  # how far back text can be taken
+SALUTATION_TOKENS = 5
 _PLAIN_WORD = re.compile(r"[^\W\d_]+(?:['’-][^\W\d_]+)*(?:\s|$)")
 _ABBREVIATION = re.compile(r"\.[^\W\d_]|Dr|Mr|Mrs|Ms|St|Prof|vs")  # the end of "a.m" or "U.S" is a unit of its own
 _ENGLISH_I = re.compile(r"i(?:'(?:m|d|ll|ve))?")
@@ -153,6 +155,8 @@ class Writer:
             self._marks = self._marks[: bool(keeps_dot)] + tuple(mark for mark in self._marks if not mark.is_stop)
             if not self._marks and self._last.is_stop and self._last.kind == "mark":
                 self._erase(1)
+        elif self._is_salutation() and [mark.text for mark in self._marks] in (["."], [","]):
+            self._marks = (replace(self._marks[0], text=","),)
         else:  # the model hears the pause before a command, and writes a comma for it
             self._discard(",")
         self._write_marks()
@@ -161,6 +165,15 @@ class Writer:
         elif not (unit.text == "." and self._last.is_word and self._last.text.endswith(".")):
             self._append(unit, unit.text, unit.ends_sentence)
         self._punctuated = self._recase = True
+
+    def _is_salutation(self) -> bool:
+        """Whether the line so far opens or closes a letter, as "Hi Maria" and "Best regards" do."""
+        line = [*takewhile(lambda entry: "\n" not in entry.text, reversed(self._entries[-SALUTATION_TOKENS - 1 :]))]
+        keys, lexicon = [entry.unit.key for entry in reversed(line) if entry.unit.is_word], self._grammar.lexicon
+        if not keys or len(line) > SALUTATION_TOKENS or any(entry.ends_sentence for entry in line):
+            return False
+        named = len(keys) > 1 and all(entry.text.strip()[:1].isupper() for entry in line if entry.unit.is_word)
+        return " ".join(keys) in lexicon.closings or (keys[0] in lexicon.greetings and named)
 
     def _symbol(self, unit: Unit) -> None:
         opens = unit.space_before and not unit.space_after

@@ -229,6 +229,7 @@ Come on the [first|1st], [second|2nd] and [third of may|3rd of May].
 It is due [five june|5 June].
 # Times
 Come at [ten thirty|10:30].
+Come at [ten thirty|10:30] M.
 Come at [nine oh five A M|9:05 AM].
 Come at [two p m|2 PM].
 Come at [six forty-five pm|6:45 PM].

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from itertools import pairwise
 
-from parakeet_live.streaming.text.forms import amounts, english
+from parakeet_live.streaming.text.forms import amounts, english, times
 from parakeet_live.streaming.text.forms.english import DIGITS, SCALES, VALUES
 from parakeet_live.streaming.text.forms.reader import BREATHS, Form, Reader, words
 
@@ -156,6 +156,8 @@ def letters(reader: Reader) -> Form | None:
     if not (_is_letter(lead) or acronym or reader.first in VALUES) or reader.first == "i":
         return None
     if lead in words("e o u y") and not (reader.language or reader.recent(english.SIGNS)):
+        return None
+    if reader.previous in ("at", "until", "till") and (time := times.time(reader)) and ":" in time.text:
         return None
     cued = reader.recent(_SPELLING_CUES, 4)
     parts: list[tuple[str, int]] = [(lead, 1)] if acronym else []

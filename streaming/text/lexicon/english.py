@@ -115,6 +115,10 @@ _OTHER_GRAMMAR = words("""
     while then not no all some both up down out off over under through across around before after past away back too
     also just never only very again now let's please thanks yes there's""")
 
+_CLOSINGS = (
+    "regards, best, best regards, kind regards, warm regards, best wishes, all the best, sincerely, yours sincerely, "
+    "yours faithfully, yours truly"
+)
 ENGLISH = Lexicon(
     marks=_MARKS,
     symbols=_SYMBOLS,
@@ -133,6 +137,8 @@ ENGLISH = Lexicon(
     },
     alphabet={word: word[0] for word in _ALPHABET},
     digits=_NUMBERS,
+    greetings=words("hi hello dear hey"),
+    closings=frozenset(named(_CLOSINGS, None)),
     spell=words("spell"),
     within_names=words("by of all up out off down back"),
     fillers=words("um erm"),

@@ -43,6 +43,8 @@ class Lexicon:
     replacements: Mapping[str, str] = field(default_factory=dict)
     alphabet: Mapping[str, str] = field(default_factory=dict)
     digits: Mapping[str, str] = field(default_factory=dict)
+    greetings: Words = frozenset()  # a short line that begins with one takes a comma
+    closings: Words = frozenset()  # so does a line that is one of these phrases
     spell: Words = frozenset()
     within_names: Words = frozenset()  # function words that do not end a name in code: "get user by id"
 
