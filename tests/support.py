@@ -21,7 +21,7 @@ def heard(job, samples):
     return words(" ".join(final.text for final in finals(job.feed(samples, end=True))))
 
 
-def load_with_mlx(model):
-    """Its prepared weights stay out of the user's cache."""
+def load_tiny(model, engine):
+    """Its conversion stays out of the user's cache."""
     with tempfile.TemporaryDirectory() as root, mock.patch.object(sources, "conversions_root", lambda: Path(root)):
-        return load(model, "mlx")
+        return load(model, engine)

@@ -19,7 +19,7 @@ from parakeet_live.daemon import cli, transcripts
 from parakeet_live.daemon.commands import evaluate, transcribe
 from tests.files.test_audio import wav
 from tests.fixtures import CHECKPOINTS
-from tests.support import load_with_mlx, words
+from tests.support import load_tiny, words
 
 COMMAND = [sys.executable, "-m", "parakeet_live.daemon"]
 
@@ -37,7 +37,7 @@ def run(recognizer, monkeypatch, capsys):
         monkeypatch.setattr(
             module,
             "load",
-            lambda model, engine, batch: recognizer if model == recognizer.name else load_with_mlx(model),
+            lambda model, engine, batch: recognizer if model == recognizer.name else load_tiny(model, "mlx"),
         )
 
     def run(*arguments):

@@ -18,12 +18,13 @@ from parakeet_live.models.errors import UserError
 from parakeet_live.streaming.events import Final, Span
 from tests.files.test_audio import wav
 from tests.fixtures import CHECKPOINTS
-from tests.support import load_with_mlx
+from tests.support import load_tiny
 
 
 @pytest.fixture(scope="module")
 def tiny():
-    return load_with_mlx(CHECKPOINTS["transformers-ctc"])
+    """On an engine that does not read ahead, so that a source which stops the run has had its text by then."""
+    return load_tiny(CHECKPOINTS["transformers-ctc"], "onnx")
 
 
 @pytest.fixture
