@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Literal, TypeVar
 from parakeet_live.models import checkpoints
 from parakeet_live.models.errors import UserError
 from parakeet_live.models.network import Network
+from parakeet_live.models.pruning import pruned
 from parakeet_live.models.spec import Checkpoint
 
 if TYPE_CHECKING:
@@ -19,7 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 EngineName = Literal["auto", "mlx", "onnx"]
 
-GRAPH_VERSION = 2  # cached conversions of a lower one are made again; tests/models/test_graphs.py says when to raise it
+GRAPH_VERSION = 3  # cached conversions of a lower one are made again; tests/models/test_graphs.py says when to raise it
 
 
 def load_network(model: str, engine: EngineName = "auto", *, batch: bool = False) -> Network:
@@ -95,7 +96,7 @@ def _converted(
         with FileLock(folder.with_name(f"{folder.name}.lock")):
             if opened := read(folder):  # another process converted it while this one waited
                 return opened
-            write(checkpoint, folder)
+            write(pruned(checkpoint), folder)
     except OSError as error:
         raise UserError(f"cannot write the converted model in {folder.parent}: {error.strerror or error}") from None
     _remove_older_versions(folder.parent)
