@@ -1,4 +1,4 @@
-"""Takes out the feed-forward neurons that never fire: an eighth of the default model's.
+"""Takes out the feed-forward neurons that never fire: a tenth of the default model's.
 
 Training has pushed their inputs so far below zero that nothing can be heard of them. They are found from the weights
 alone. Ranking neurons by their use on sample speech finds more, but those serve the languages that the sample lacks.
@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from parakeet_live.models.spec import Checkpoint, Floats
 
-DEAD = 1e-8  # a neuron's share of its block's expected output power
+DEAD = 1e-10  # a share of a block's expected power; speech is not white noise, and a neuron at 4e-9 may be in use
 MULTIPLE = 64  # of the neurons that stay, as quantised products need
 AXES = {"linear1.weight": 0, "linear1.bias": 0, "linear2.weight": 1}
 
