@@ -61,9 +61,9 @@ class Policy:
     language_words: int = 4  # fewer do not show a language
 
     # Commits. A wait is (confidence, seconds).
-    waits: tuple[tuple[float, float], ...] = ((0.99, 0.32), (0.95, 0.56), (0.9, 1.2), (0.0, 2.4))  # this sure and old
+    waits: tuple[tuple[float, float], ...] = ((0.95, 0.32), (0.8, 0.8), (0.0, 1.6))  # this sure and old
     split_wait: tuple[float, float] = (0.7, 0.8)  # if the next word starts less surely, the two may yet be one
-    mark_wait: tuple[float, float] = (0.7, 1.28)  # a less sure mark waits, since it decides the next word's case
+    mark_wait: tuple[float, float] = (0.7, 0.96)  # a less sure mark waits, since it decides the next word's case
     draft_wait: tuple[float, float] = (0.6, 0.48)  # the draft leaves out a last word that is less sure and younger
     steady: float = 0.7  # a word in the draft gives way only to a surer one
     sure_at_pause: float = 0.6  # a less sure word waits for the utterance to end, since more speech often mends it

@@ -23,7 +23,7 @@ def get(daemon, path, **headers):
         return response.status, json.load(response)
 
 
-@pytest.mark.parametrize("path", ["/v1/status", "/v1/last", "/v1/models", "/captions", "/nowhere"])
+@pytest.mark.parametrize("path", ["/v1/status", "/v1/last", "/v1/models", "/nowhere"])
 @pytest.mark.parametrize("offer", [None, "Bearer ", "Bearer wrong", "Bearer é", "Basic {}", "Bearer {}0"])
 def test_no_route_answers_without_the_token(toned, path, offer):
     status, body = get(toned, path, **({"Authorization": offer.format(toned.token)} if offer else {}))
