@@ -153,12 +153,20 @@ class Typist:
             return text
 
     def _write(self, buffer: TypingBuffer, keyboard: Keyboard, trail: Trail) -> None:
-        config, destination = buffer.config, buffer.destination
         trail.before_typing()
-        if not (text := buffer.take(None if config.method == "paste" else _BATCH)):
+        if not (text := buffer.take(None if buffer.config.method == "paste" else _BATCH)):
             return
-        if "\n" in text and not destination.breaks_alike():
+        if "\n" in text and not buffer.destination.breaks_alike():
             text = text.replace("\n", " ")
+        try:
+            trail.typed(self._send(text, buffer, keyboard))
+        except Exception:
+            buffer.put_back(len(text.lstrip(" ")))  # or a dictation's last words would fail unreported
+            raise
+
+    def _send(self, text: str, buffer: TypingBuffer, keyboard: Keyboard) -> str:
+        """Returns as much of the text as went out."""
+        config, destination = buffer.config, buffer.destination
         if text == SUBMIT:
             keyboard.type("\n")
         elif config.method == "paste":
@@ -172,8 +180,8 @@ class Typist:
                 self._paste(error.rest, config, keyboard)
             except HeldUp as rest:
                 buffer.put_back(rest.count)
-                text = text[: -rest.count]
-        trail.typed(text)
+                return text[: -rest.count]
+        return text
 
     def _erase(self, buffer: TypingBuffer, keyboard: Keyboard, trail: Trail) -> None:
         surplus = buffer.surplus

@@ -207,6 +207,6 @@ def test_an_application_that_pastes_late_still_gets_the_dictation(x11, typing):
 def test_a_paste_that_nothing_takes_is_reported(x11, typing, monkeypatch):
     monkeypatch.setattr("parakeet_live.daemon.desktop.x11.clipboard.ANSWER_S", 0.2)
     x11.field()
-    typing.dictate("text", method="paste", paste_key="ctrl+f9", restore_clipboard_ms=0)
+    typing.dictate("text", method="paste", paste_key="ctrl+f9", restore_clipboard_ms=0, delay_ms=100)  # after its end
     assert "did not paste" in typing.failures[0]
     assert clipboard(x11) == b""
