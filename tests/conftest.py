@@ -10,7 +10,7 @@ from hypothesis import settings
 from parakeet_live.daemon import load
 from parakeet_live.daemon.audio import read_blocks
 
-pytest_plugins = ["tests.daemon_fixtures"]
+pytest_plugins = ["tests.daemon_fixtures", "tests.workers"]
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

@@ -73,7 +73,8 @@ class Events:
 
     @property
     def text(self):
-        return " ".join(event["text"] for event in self.of("final") if event["text"])
+        texts = [event["text"] for event in self.of("final") if event["text"]]
+        return "".join(text if text[0] in ",.;:?!" else f" {text}" for text in texts).removeprefix(" ")
 
     def __enter__(self):
         return self

@@ -27,6 +27,8 @@ def on_command(*_):
         field.delete("1.0", "end")
     elif command == "lock":
         field.grab_set_global()
+    elif command == "unlock":
+        field.grab_release()
     elif command == "copy":
         root.clipboard_clear()
         root.clipboard_append("plain")

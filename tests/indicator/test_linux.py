@@ -80,7 +80,7 @@ def test_a_prompt_that_has_the_keyboard_hides_the_words_and_the_typist_says_why_
     with typing.dictation() as commit:
         commit("Held")
         wait_until(lambda: typing.holds, 30)
-        prompt.process.terminate()
+        prompt.ask("unlock")
     assert [event["held"] for event in typing.holds] == [
         "a password prompt, a screen lock or a menu has the keyboard",
         None,
