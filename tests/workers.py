@@ -13,7 +13,9 @@ COMPUTING = {
 }
 GROUPS = COMPUTING | {"desktop": ("tests/desktop", "tests/editors", "tests/indicator", "tests/service"), "daemon": ""}
 
-engine_onnx.MAX_THREADS = 1  # a second thread would spin while it waits for a core; daemons have their usual number
+# A second thread would spin while it waits for a core. Daemons run the model on their usual number.
+engine_onnx.MAX_THREADS = 1
+os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
 def group_of(test):
