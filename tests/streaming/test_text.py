@@ -53,8 +53,8 @@ def test_a_word_needs_two_passes_and_some_age_and_a_mark_goes_with_the_next_word
 
 def test_a_doubtful_word_waits_until_it_settles_or_the_utterance_ends():
     committer, doubtful = Committer(0.08), guess(" one| two| three", 0.3)
-    assert committer.revise(doubtful, 20, 0) == committer.revise(doubtful, 24, 0) == committer.pause(long=False) == []
-    assert text_of(committer.revise(doubtful, 28, 5)) == " one"
+    assert committer.revise(doubtful, 16, 0) == committer.revise(doubtful, 20, 0) == committer.pause(long=False) == []
+    assert text_of(committer.revise(doubtful, 21, 5)) == " one"
     assert committer.pause(long=True) == [] and committer.has_open_words
     assert text_of(committer.end()) == " two three"
 
